@@ -7,7 +7,6 @@ from contextlib import nullcontext
 
 from nematus.config.command_line import parse
 from nematus.config.training import TrainingOptions
-from nematus.config.unsupported import TRAINING_FLAGS
 from nematus.runtime import start_tensorflow
 
 logger = logging.getLogger(__name__)
@@ -17,7 +16,7 @@ _WIDEST_SHARDED_STATE = 512
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    given = parse(TrainingOptions, argv, __doc__, TRAINING_FLAGS)
+    given = parse(TrainingOptions, argv, __doc__)
     options = TrainingOptions.from_given(given)
     idle = set()
     if options.optimizer == "adadelta":

@@ -8,7 +8,6 @@ from itertools import chain, count, islice
 
 from nematus.config.command_line import parse
 from nematus.config.inference import TranslateOptions
-from nematus.config.unsupported import TRANSLATION_FLAGS
 from nematus.errors import NematusError
 from nematus.runtime import start_tensorflow
 from nematus.text.files import display_name, open_output, read_lines
@@ -17,7 +16,7 @@ logger = logging.getLogger(__name__)
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    options = TranslateOptions(**parse(TranslateOptions, argv, __doc__, TRANSLATION_FLAGS))
+    options = TranslateOptions(**parse(TranslateOptions, argv, __doc__))
     if len(options.models) > 1:
         raise NematusError("ensembles are not supported yet: give -m one model")
     if options.verbose:

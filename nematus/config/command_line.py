@@ -1,18 +1,14 @@
 """A parser for a class of options."""
 
 import argparse
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from nematus.config.option import Options, options_of
-from nematus.config.unsupported import refuse_flags
 
 
 def parse(
-    kind: type[Options],
-    argv: Sequence[str] | None,
-    description: str | None,
-    unsupported: Mapping[str, tuple[Any, ...]] | None = None,
+    kind: type[Options], argv: Sequence[str] | None, description: str | None
 ) -> dict[str, Any]:
     """The options that were given, by name. Each base class is a section of the help."""
     parser = argparse.ArgumentParser(usage="%(prog)s [OPTIONS]", description=description)
@@ -22,5 +18,4 @@ def parse(
             section = parser.add_argument_group(base.__doc__)
             for name in filter(names.__contains__, declared):
                 declared[name].add_to(section)
-    refuse_flags(parser, unsupported or {})
     return vars(parser.parse_args(argv))

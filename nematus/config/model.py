@@ -9,6 +9,7 @@ from nematus.config.option import (
     Check,
     Options,
     at_least,
+    one_of,
     option,
 )
 from nematus.errors import NematusError
@@ -23,6 +24,9 @@ class ModelOptions(Options):
     """model"""
 
     dictionaries: list[str] = option([], "one dictionary per source factor, then the target's")
+    model_type: str = option(
+        "rnn", "rnn or transformer", check=one_of("rnn", "transformer"), metavar="NAME"
+    )
     factors: int = option(1, "factors in each source token", check=POSITIVE)
     bag_factors: list[int] = option(
         [], "factors, counted from 0, that hold members joined by +", check=NOT_NEGATIVE
@@ -95,6 +99,9 @@ class ModelOptions(Options):
         0.0, "dropout of whole target words", old=["dropout_target"], check=FRACTION
     )
     rnn_dropout_output: float = option(0.0, "dropout on the output layer alone", check=FRACTION)
+    theano_compat: bool = option(
+        False, "place the GRUs' biases as the Theano version did, so that the model converts to it"
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -8,7 +8,6 @@ from typing import Any
 
 from nematus.config.model import ModelOptions
 from nematus.config.training import TrainingOptions
-from nematus.config.unsupported import refuse_config
 from nematus.errors import NematusError
 from nematus.text.files import read_json
 from nematus.text.vocabulary import Vocabulary
@@ -27,10 +26,8 @@ def config_of(options: TrainingOptions, vocabularies: Iterable[Vocabulary]) -> d
         "target_dict": dictionaries[-1],
         "target_embedding_size": options.target_width,
         "format_version": FORMAT_VERSION,
-        "model_type": "rnn",
         "model_version": 0.2,  # the original's numbering of its variable names
         "rnn_use_dropout": True,  # the original applies the rates only with this
-        "theano_compat": False,
     }
     return dict(sorted(config.items()))
 
@@ -40,7 +37,8 @@ def read_model_options(path: str) -> ModelOptions:
     try:
         if saved.get("format_version", FORMAT_VERSION) not in range(FORMAT_VERSION + 1):
             raise NematusError(f"format {saved['format_version']} is too new; please upgrade")
-        refuse_config(saved)
+        if "embedding_size" not in saved and "dim_word" not in saved:
+            raise NematusError("not a model's config")
         options = ModelOptions(**ModelOptions.known_values(saved))
         digests = saved.get(_DIGESTS) or [None] * len(options.dictionaries)
         if not isinstance(digests, list) or len(digests) != len(options.dictionaries):

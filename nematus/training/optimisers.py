@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import tensorflow as tf
 
-from nematus.config.training import UpdateOptions
+from nematus.config.optimisation import UpdateOptions
 
 
 class Optimiser(ABC):

@@ -19,8 +19,9 @@ from nematus.checkpoint.files import (
     find_model,
     latest_checkpoint,
 )
+from nematus.config.optimisation import SEEDS
 from nematus.config.saved import check_dictionaries
-from nematus.config.training import LATEST_CHECKPOINT, SEEDS, TrainingOptions
+from nematus.config.training import LATEST_CHECKPOINT, TrainingOptions
 from nematus.corpus.encoding import Codec, Sentence
 from nematus.corpus.parallel import ParallelCorpus
 from nematus.errors import NematusError

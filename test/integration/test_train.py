@@ -215,7 +215,6 @@ def test_a_terminal_gets_a_progress_bar(tmp_path):
         ([*VALIDATION, "--valid_script", "./absent.sh"], "cannot run --valid_script"),
         (["--maxlen", 1], "no usable pair"),
         (["--model", TEXT / "zh"], "would overwrite the input"),
-        (["--learning_schedule", "transformer"], "not supported yet"),
         (
             ["--factors", 2, "--dim_per_factor", 6, 6, "--dictionaries", *[TEXT / "zh.json"] * 3],
             "train.zh, line 1: expected 2 factors",

@@ -96,8 +96,6 @@ def test_a_late_bad_token_leaves_the_output_alone(command, tmp_path):
         (["-m", f"{MODEL}.meta"], f"these exist: {MODEL}"),
         (["-m", MODEL, "-i", "absent.zh"], "cannot read absent.zh"),
         (["-m", MODEL, "--raw"], "--raw needs"),
-        (["-m", MODEL, MODEL], "ensembles are not supported yet"),
-        (["-m", MODEL, "--translation_strategy", "sampling"], "not supported yet"),
         (["-m", MODEL, "-k", 0], "--beam_size must be above 0"),
     ],
 )

@@ -6,7 +6,6 @@ import pytest
 from nematus.config.command_line import parse
 from nematus.config.saved import read_model_options
 from nematus.config.training import TrainingOptions
-from nematus.config.unsupported import TRAINING_FLAGS
 from nematus.errors import NematusError
 from support import CASES, shared
 
@@ -14,7 +13,7 @@ BASE = "--datasets s t --dictionaries a b"
 
 
 def options(line):
-    return TrainingOptions.from_given(parse(TrainingOptions, line.split(), "", TRAINING_FLAGS))
+    return TrainingOptions.from_given(parse(TrainingOptions, line.split(), ""))
 
 
 def test_old_spellings():
@@ -77,9 +76,6 @@ def test_a_preset_gives_defaults_only():
         (f"{BASE} --valid_source_dataset v", "needs --valid_target_dataset"),
         (f"{BASE} --source_dataset x", "give either --datasets"),
         ("--dictionaries a b", "needs --source_dataset"),
-        (f"{BASE} --model_type transformer", "--model_type transformer is not supported yet"),
-        (f"{BASE} --decay_c 0.1", "not supported yet"),
-        (f"{BASE} --rnn_lexical_model", "not supported yet"),
     ],
 )
 def test_refusals(line, message):
@@ -106,8 +102,6 @@ def test_a_config_of_2018_with_its_dictionaries_beside_it(tmp_path):
 @pytest.mark.parametrize(
     "change, message",
     [
-        ({"model_type": "transformer"}, "not supported yet"),
-        ({"exponential_smoothing": 0.1}, "not supported yet"),
         ({"format_version": 99}, "too new"),
         ({"state_size": "big"}, "--state_size cannot be 'big'"),
     ],
