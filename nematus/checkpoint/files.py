@@ -4,6 +4,7 @@ import logging
 import os
 import re
 import tempfile
+import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
@@ -29,6 +30,11 @@ _LATEST_RECORD = "checkpoint"
 
 def exists(prefix: str) -> bool:
     return os.path.isfile(prefix + INDEX)
+
+
+def is_single_file(name: str) -> bool:
+    """Whether `name` is a whole model in NumPy's .npz format, whatever it is called."""
+    return not exists(name) and os.path.isfile(name) and zipfile.is_zipfile(name)
 
 
 def _beside(prefix: str, pattern: str) -> list[re.Match[str]]:
@@ -71,7 +77,12 @@ def latest_checkpoint(prefix: str) -> str | None:
 
 
 def find_model(name: str) -> str:
-    """The prefix that `name` means. A run without a best model stands for its last checkpoint."""
+    """The prefix or .npz file that `name` means.
+
+    A run without a best model stands for its last checkpoint.
+    """
+    if is_single_file(name):
+        return name
     if best := best_models(name):
         if best != [name]:
             logger.info("Using %s; the run's best models are %s", best[0], ", ".join(best))
