@@ -1,21 +1,31 @@
 """The one place that reads and writes users' text files."""
 
+import codecs
 import gzip
+import io
 import json
 import os
 import shutil
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain, zip_longest
 from pathlib import Path
-from typing import IO, Any, TextIO
+from typing import IO, Any, TextIO, cast
 
+from nematus import limits
 from nematus.errors import LineError, NematusError
 
 PathLike = str | os.PathLike[str]
 STANDARD_STREAM = "-"
+UTF8 = "utf-8"
+
+# Text is decoded a block at a time; a mark in place of bad bytes tells which line has them.
+_BAD_BYTES = "\udcff"
+_MARK_BAD_BYTES = "nematus-mark"
+codecs.register_error(_MARK_BAD_BYTES, lambda error: (_BAD_BYTES, cast(Any, error).end))
 
 
 def display_name(path: PathLike) -> str:
@@ -34,41 +44,98 @@ def _open_bytes(path: PathLike) -> IO[bytes] | gzip.GzipFile:
     return gzip.open(path) if os.fspath(path).endswith(".gz") else open(path, "rb")
 
 
-def read_lines(path: PathLike) -> Iterator[str]:
-    """Yield the lines of a UTF-8 file without their endings. Only LF ends a line."""
-    name = display_name(path)
+def target_encoding(encoding: str) -> str:
+    """--encoding is one name for all files, or SOURCE,TARGET."""
+    return encoding.rpartition(",")[2]
+
+
+def is_encoding(encoding: str) -> bool:
     try:
-        with _open_bytes(path) as file:
-            for number, raw in enumerate(file, 1):
-                if number == 1 and b"\n" not in raw and raw.strip().count(b"\r") > 1:
+        for name in encoding.split(",", 1):
+            "\n".encode(name, _MARK_BAD_BYTES)
+    except (LookupError, ValueError):
+        return False
+    return True
+
+
+def read_lines(
+    path: PathLike, encoding: str = UTF8, longest: int = limits.LINE_CHARACTERS
+) -> Iterator[str]:
+    """Yield the lines of a file without their endings. Only LF ends a line.
+
+    Of two encodings, the first is used.
+    """
+    if not is_encoding(encoding):
+        raise NematusError(f"--encoding {encoding} does not name one text encoding or two")
+    name, encoding = display_name(path), encoding.partition(",")[0]
+    shown = "UTF-8" if encoding == UTF8 else encoding
+    misread = f"not {shown}; name the file's encoding with --encoding (gb18030, big5, utf-16 ...)"
+    try:
+        with io.TextIOWrapper(_open_bytes(path), encoding, _MARK_BAD_BYTES, newline="\n") as file:
+            # With room for a BOM and CRLF.
+            for number, raw in enumerate(iter(partial(file.readline, longest + 3), ""), 1):
+                # UTF-16 without a BOM can be valid UTF-8, full of NULs.
+                if _BAD_BYTES in raw or (number == 1 and "\0" in raw):
+                    raise LineError(name, number, misread)
+                if number == 1 and "\n" not in raw and raw.strip().count("\r") > 1:
                     raise NematusError(f"{name} ends its lines with CR alone; convert it to LF")
-                try:
-                    # Files joined by `cat` have a BOM in the middle too.
-                    yield raw.decode().rstrip("\r\n").removeprefix("\ufeff")
-                except UnicodeDecodeError:
-                    raise LineError(name, number, "not UTF-8; convert the file first") from None
+                # Files joined by `cat` have a BOM in the middle too.
+                line = raw.rstrip("\r\n").removeprefix("\ufeff")
+                if len(line) > longest or (len(raw) > longest + 2 and raw[-1] != "\n"):
+                    raise LineError(name, number, f"over the limit of {longest:,} characters")
+                yield line
+    except UnicodeError:  # UTF-16 insists on its BOM
+        raise LineError(name, 1, misread) from None
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise NematusError(f"cannot read {name}: {cause}") from None
 
 
-def read_aligned(*paths: PathLike) -> Iterator[tuple[str, ...]]:
-    """Yield line N of every file together, and refuse files of unequal length.
+def read_together(paths: Sequence[PathLike], encoding: str = UTF8) -> list[Iterator[str]]:
+    """The lines of a source file and of each target file."""
+    if "," in encoding or encoding == UTF8 or len(paths) == 1:
+        target = target_encoding(encoding)
+        return [read_lines(path, target if n else encoding) for n, path in enumerate(paths)]
+    return [_unless_utf8(path, encoding) for path in paths]
 
-    Blank lines after the end of another file do not count.
+
+def _unless_utf8(path: PathLike, encoding: str) -> Iterator[str]:
+    """UTF-8 English passes for GB18030, with its accents garbled: one name must fit all files."""
+    lines = read_lines(path, encoding)
+    first = 0
+    for number, line in enumerate(lines, 1):
+        yield line
+        if not line.isascii():
+            raw = line.encode(encoding, "replace")
+            if raw.decode(errors="replace").encode() != raw or raw == line.encode():
+                yield from lines
+                return
+            first = first or number
+    if first:
+        cause = f"reads as UTF-8 too; give --encoding for each side, as in {encoding},utf-8"
+        raise LineError(display_name(path), first, cause)
+
+
+def read_aligned(*paths: PathLike, encoding: str = UTF8) -> Iterator[tuple[str, ...]]:
+    """Yield line N of a source file and of each target file together."""
+    return align(read_together(paths, encoding), list(map(display_name, paths)))
+
+
+def align(texts: Sequence[Iterable[str]], names: Sequence[str]) -> Iterator[tuple[str, ...]]:
+    """Yield line N of every text together, and refuse texts of unequal length.
+
+    Blank lines after the end of another text do not count.
     """
-    rows = zip_longest(*map(read_lines, paths))
+    rows = zip_longest(*texts)
     for complete, row in enumerate(rows):
         if None in row:
-            lengths, has_text = [complete] * len(paths), False
+            lengths, has_text = [complete] * len(texts), False
             for rest in chain([row], rows):
                 lengths = [n + (line is not None) for n, line in zip(lengths, rest, strict=True)]
                 has_text = has_text or any(line and line.strip() for line in rest)
             if not has_text:
                 return
-            counts = ", ".join(
-                f"{display_name(path)} has {n}" for path, n in zip(paths, lengths, strict=True)
-            )
+            counts = ", ".join(f"{name} has {n}" for name, n in zip(names, lengths, strict=True))
             raise NematusError(
                 f"the files differ in their number of lines: {counts}; "
                 f"line {complete + 1} has no counterpart"
@@ -76,10 +143,15 @@ def read_aligned(*paths: PathLike) -> Iterator[tuple[str, ...]]:
         yield row
 
 
-def read_json(path: PathLike, what: str) -> dict[str, Any]:
-    """Read a JSON object; `what` names the kind of file in messages."""
+def read_json(path: PathLike, what: str, largest: int = limits.CONFIG_BYTES) -> dict[str, Any]:
+    """Read a JSON object of at most `largest` bytes; `what` names the kind of file in messages."""
     try:
-        content = json.loads(Path(path).read_bytes())
+        with open(path, "rb") as file:
+            size = os.fstat(file.fileno()).st_size  # 0 for a pipe
+            raw = b"" if size > largest else file.read(size or largest + 1)
+        if max(size, len(raw)) > largest:
+            raise NematusError(f"{path} is over the limit of {largest >> 20:,} MiB for a {what}")
+        content = json.loads(raw)
     except OSError as error:
         raise NematusError(f"cannot read the {what} {path}: {error.strerror}") from None
     except json.JSONDecodeError as error:
@@ -108,16 +180,16 @@ def open_output(path: PathLike) -> Iterator[TextIO]:
             yield file
     else:
         final = Path(path).resolve()
-        partial = final.with_name(f".{os.getpid()}.{final.name}")
+        unfinished = final.with_name(f".{os.getpid()}.{final.name}")
         try:
-            with _open_text(partial, "w", path) as file:
+            with _open_text(unfinished, "w", path) as file:
                 if final.exists():
-                    shutil.copymode(final, partial)
+                    shutil.copymode(final, unfinished)
                 yield file
-            partial.replace(final)
+            unfinished.replace(final)
         finally:
-            if partial.exists():
-                partial.unlink()
+            if unfinished.exists():
+                unfinished.unlink()
 
 
 def _is_stream(path: PathLike) -> bool:

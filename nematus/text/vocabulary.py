@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from itertools import repeat
 
+from nematus import limits
 from nematus.errors import NematusError
 from nematus.text.files import PathLike, read_json
 
@@ -38,7 +39,7 @@ class Vocabulary:
 
     @classmethod
     def load(cls, path: PathLike, size: int | None = None) -> "Vocabulary":
-        dictionary = read_json(path, "dictionary")
+        dictionary = read_json(path, "dictionary", limits.DICTIONARY_BYTES)
         if not dictionary:
             raise NematusError(f"the dictionary {path} is empty")
         for token, index in dictionary.items():
