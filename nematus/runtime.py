@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import TypeVar
 
@@ -17,6 +17,8 @@ Result = TypeVar("Result")
 
 # Up to this many cores, a batch on each beats all of them working on one batch.
 _FEW_CORES = 4
+
+_batches_at_once: int | None = None
 
 
 def _cores() -> int:
@@ -39,8 +41,12 @@ def _start_up_notices_hidden() -> Iterator[None]:
         os.close(stderr)
 
 
-def start_tensorflow(core_per_batch: bool = True) -> None:
-    """Set TensorFlow up for a command. It must not have run anything yet."""
+def start_tensorflow(core_per_batch: bool = True, batches_at_once: int | None = None) -> None:
+    """Set TensorFlow up for a command. It must not have run anything yet.
+
+    The cores are shared among `batches_at_once`; by default, few cores each get their own batch.
+    """
+    global _batches_at_once
     # Off by default on CPUs without AVX-512, where it is faster too.
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     with _start_up_notices_hidden():
@@ -50,9 +56,15 @@ def start_tensorflow(core_per_batch: bool = True) -> None:
     gc.freeze()  # or each full collection walks through all of TensorFlow's modules
     for gpu in gpus:
         tf.config.experimental.set_memory_growth(gpu, True)
-    chosen_by_user = "TF_NUM_INTRAOP_THREADS" in os.environ
-    if core_per_batch and not gpus and not chosen_by_user and _cores() <= _FEW_CORES:
-        tf.config.threading.set_intra_op_parallelism_threads(1)
+    threads = 0  # TensorFlow's own choice
+    if batches_at_once:
+        threads = max(1, _cores() // batches_at_once)
+    elif core_per_batch and not gpus and _cores() <= _FEW_CORES:
+        threads = 1
+    _batches_at_once = batches_at_once
+    if threads and "TF_NUM_INTRAOP_THREADS" not in os.environ:
+        with suppress(RuntimeError):  # a program that has used TensorFlow keeps its threads
+            tf.config.threading.set_intra_op_parallelism_threads(threads)
     logger.info("Running on %s", "the first GPU" if gpus else f"{_cores()} CPU cores")
 
 
@@ -66,18 +78,20 @@ def workers() -> int:
     """How many batches to run at once: one per core, if each operation keeps to one thread."""
     import tensorflow as tf
 
+    if _batches_at_once:
+        return _batches_at_once
     return _cores() if tf.config.threading.get_intra_op_parallelism_threads() == 1 else 1
 
 
 @cache
-def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(workers())
+def _pool(size: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(size)
 
 
 def map_on_workers(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     import tensorflow as tf
 
     try:
-        return list(_pool().map(function, items))
+        return list(_pool(workers()).map(function, items))
     except tf.errors.ResourceExhaustedError as error:
         raise MemoryError(error.message) from None

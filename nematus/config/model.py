@@ -2,13 +2,11 @@
 
 from dataclasses import dataclass
 
+from nematus.config.architectures import RnnOptions, TransformerOptions
 from nematus.config.option import (
-    FRACTION,
     NOT_NEGATIVE,
     POSITIVE,
     Check,
-    Options,
-    at_least,
     one_of,
     option,
 )
@@ -20,7 +18,7 @@ _VOCABULARY_SIZE = Check("at least 3, or -1 for all", lambda size: size >= 3 or 
 
 
 @dataclass
-class ModelOptions(Options):
+class ModelOptions(TransformerOptions, RnnOptions):
     """model"""
 
     dictionaries: list[str] = option([], "one dictionary per source factor, then the target's")
@@ -40,7 +38,9 @@ class ModelOptions(Options):
     target_embedding_size: int | None = option(
         None, "width of a target word's embedding (default: --embedding_size)", check=POSITIVE
     )
-    state_size: int = option(1000, "width of the GRU states", old=["dim"], check=POSITIVE)
+    state_size: int = option(
+        1000, "width of the GRU states or the Transformer's layers", old=["dim"], check=POSITIVE
+    )
     source_vocab_sizes: list[int] = option(
         [],
         "ids to keep of each source dictionary (default: all)",
@@ -57,50 +57,13 @@ class ModelOptions(Options):
     tie_encoder_decoder_embeddings: bool = option(
         False, "use the first source factor's embeddings for the target too"
     )
-    rnn_enc_depth: int = option(1, "stacked encoder levels", old=["enc_depth"], check=POSITIVE)
-    rnn_enc_transition_depth: int = option(
-        1,
-        "GRU transitions in each encoder level",
-        old=["enc_recurrence_transition_depth"],
-        check=POSITIVE,
-    )
-    rnn_dec_depth: int = option(1, "stacked decoder levels", old=["dec_depth"], check=POSITIVE)
-    rnn_dec_base_transition_depth: int = option(
-        2,
-        "GRU transitions in the decoder's first level",
-        old=["dec_base_recurrence_transition_depth"],
-        check=at_least(2),
-    )
-    rnn_dec_high_transition_depth: int = option(
-        1,
-        "GRU transitions in each higher decoder level",
-        old=["dec_high_recurrence_transition_depth"],
-        check=POSITIVE,
-    )
-    rnn_dec_deep_context: bool = option(
-        False, "give the attended context to higher decoder levels", old=["dec_deep_context"]
-    )
-    rnn_layer_normalization: bool = option(
-        False,
-        "use layer normalisation",
-        flags=["--rnn_layer_normalisation"],
-        old=["use_layer_norm", "layer_normalisation", "rnn_layer_normalization"],
-    )
-    rnn_dropout_embedding: float = option(
-        0.0, "dropout on embeddings", old=["dropout_embedding"], check=FRACTION
-    )
-    rnn_dropout_hidden: float = option(
-        0.0, "dropout on hidden states", old=["dropout_hidden"], check=FRACTION
-    )
-    rnn_dropout_source: float = option(
-        0.0, "dropout of whole source words", old=["dropout_source"], check=FRACTION
-    )
-    rnn_dropout_target: float = option(
-        0.0, "dropout of whole target words", old=["dropout_target"], check=FRACTION
-    )
-    rnn_dropout_output: float = option(0.0, "dropout on the output layer alone", check=FRACTION)
-    theano_compat: bool = option(
-        False, "place the GRUs' biases as the Theano version did, so that the model converts to it"
+    layer_normalization_type: str = option(
+        "layernorm",
+        "layernorm, or rmsnorm, which does not centre",
+        flags=["--layer_normalisation_type"],
+        old=["layer_normalization_type"],
+        check=one_of("layernorm", "rmsnorm"),
+        metavar="NAME",
     )
 
     def __post_init__(self) -> None:
@@ -134,6 +97,25 @@ class ModelOptions(Options):
                 "--tie_encoder_decoder_embeddings needs a --target_embedding_size equal to the "
                 f"first factor's width, {self.dim_per_factor[0]}"
             )
+        if self.model_type == "transformer":
+            self._check_transformer()
+        elif self.rnn_lexical_model and self.softmax_mixture_size > 1:
+            raise NematusError("--rnn_lexical_model cannot go with --softmax_mixture_size")
+
+    def _check_transformer(self) -> None:
+        size, heads = self.state_size, self.transformer_num_heads
+        if not self.embedding_size == self.target_width == size:
+            raise NematusError(
+                f"a Transformer needs source and target embeddings as wide as --state_size {size}, "
+                f"but they are {self.embedding_size} and {self.target_width}"
+            )
+        if size % heads or size % 2 or size < 4:
+            raise NematusError(
+                f"--state_size {size} must be even, at least 4, and a multiple of "
+                f"--transformer_num_heads {heads}"
+            )
+        if self.softmax_mixture_size > 1:
+            raise NematusError("--softmax_mixture_size needs --model_type rnn")
 
     def check_pipeline(self, pipeline: Pipeline, path: str) -> None:
         if (pipeline.factors, {*pipeline.bag_factors}) != (self.factors, {*self.bag_factors}):

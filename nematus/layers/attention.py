@@ -7,6 +7,7 @@ import tensorflow as tf
 from nematus.batch import Source
 from nematus.layers.execution import Pass
 from nematus.layers.linear import Linear, Part
+from nematus.layers.normalisation import MakeNorm
 from nematus.layers.weights import Scope, random_matrix
 
 _HIDDEN = -1e30
@@ -17,6 +18,7 @@ class Attended(NamedTuple):
     values: tf.Tensor  # [B, S, D]
     penalty: tf.Tensor  # [B, 1, S]: 0 at words, hugely negative at padding
     projected: tf.Tensor | None = None  # [B, S, O]: the values times a matrix
+    extras: tuple[tf.Tensor, ...] = ()  # [B, S, E] each: more to weigh as the values are
 
 
 def weigh(values: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
@@ -26,12 +28,12 @@ def weigh(values: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
 
 class Attention(tf.Module):
     def __init__(
-        self, scope: Scope, query_size: int, size: int, normalise: bool, dropout: float
+        self, scope: Scope, query_size: int, size: int, norm: MakeNorm, dropout: float
     ) -> None:
         super().__init__()
         self._size = size
         query_norm, key_norm = (
-            scope / f"hidden_{name}_norm" if normalise else None for name in ("state", "context")
+            norm(scope / f"hidden_{name}_norm", size) for name in ("state", "context")
         )
         query = Part("state_to_hidden", size, bias=None, norm=query_norm)
         self.query = Linear(scope, query_size, [query], dropout)

@@ -1,11 +1,14 @@
 """Embeddings of factored source tokens and of target words."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import tensorflow as tf
 
 from nematus.batch import Bag, Source
-from nematus.layers.weights import Scope, random_matrix
+from nematus.layers.execution import Pass
+from nematus.layers.linear import Repeats
+from nematus.layers.weights import Initialiser, Scope
 
 
 def look_up(table: tf.Variable, ids: tf.Tensor) -> tf.Tensor:
@@ -13,13 +16,29 @@ def look_up(table: tf.Variable, ids: tf.Tensor) -> tf.Tensor:
     return tf.gather(tf.convert_to_tensor(table), ids)
 
 
+class Words(NamedTuple):
+    vectors: tf.Tensor  # [P, E]
+    repeats: Repeats | None
+
+    def dropped(self, name: str, rate: float, run: Pass) -> "Words":
+        mask = run.dropout_mask(name, rate, [tf.shape(self.vectors)[0], 1])
+        return self if mask is None else Words(self.vectors * mask, None)
+
+
 class FactorEmbedding(tf.Module):
     """One table per factor. A bag's members are summed, then the factors are concatenated."""
 
-    def __init__(self, scope: Scope, vocabulary_sizes: Sequence[int], widths: Sequence[int]):
+    def __init__(
+        self,
+        scope: Scope,
+        name: str,
+        vocabulary_sizes: Sequence[int],
+        widths: Sequence[int],
+        initialiser: Initialiser,
+    ) -> None:
         super().__init__()
         self.tables = [
-            scope.weight(f"embeddings_{index}" if index else "embeddings", shape, random_matrix)
+            scope.weight(f"{name}_{index}" if index else name, shape, initialiser)
             for index, shape in enumerate(zip(vocabulary_sizes, widths, strict=True))
         ]
 

@@ -44,12 +44,16 @@ class Pass:
         seed = self.seed + tf.constant([name_key(name) << 31, 0], tf.int64)
         return tf.cast(tf.random.stateless_uniform(shape, seed) >= rate, tf.float32) / (1 - rate)
 
-    def drop(self, values: tf.Tensor, name: str, rate: float) -> tf.Tensor:
-        """Dropout on [P, D] in which a sentence keeps one mask through all its time steps."""
+    def drop_each(self, values: tf.Tensor, name: str, rate: float) -> tf.Tensor:
+        """Dropout in which each element has its own chance."""
         if not (self.training and rate):
             return values
-        if self.packing is None:  # one row a sentence
-            return values * self.dropout_mask(name, rate, tf.shape(values))
+        return masked(values, self.dropout_mask(name, rate, tf.shape(values)))
+
+    def drop(self, values: tf.Tensor, name: str, rate: float) -> tf.Tensor:
+        """Dropout on [P, D] in which a sentence keeps one mask through all its time steps."""
+        if self.packing is None or not (self.training and rate):  # no packing: a row a sentence
+            return self.drop_each(values, name, rate)
         mask = self.dropout_mask(name, rate, [count_rows(self.packing, self), values.shape[1]])
         return values * tf.gather(mask, self.packing.rows)
 

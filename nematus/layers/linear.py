@@ -1,40 +1,18 @@
 """Matrix products, and the bias and layer normalisation that follow them."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import tensorflow as tf
 
 from nematus.layers.execution import Compilation, Pass
-from nematus.layers.weights import Initialiser, Scope, ones, random_matrix, zeros
-
-_NORM_EPSILON = 1e-5
-
-
-def _mean(values: tf.Tensor) -> tf.Tensor:
-    return tf.reduce_mean(values, -1, keepdims=True)
+from nematus.layers.normalisation import MakeNorm, Norm
+from nematus.layers.weights import Initialiser, Scope, random_matrix, zeros
 
 
-@tf.custom_gradient
-def _normalise(values: tf.Tensor, gain: tf.Tensor) -> tuple[tf.Tensor, Callable[..., Any]]:
-    centred = values - _mean(values)
-    scale = tf.math.rsqrt(_mean(tf.square(centred)) + _NORM_EPSILON)
-    standard = centred * scale
-
-    # In closed form, at half the passes of the automatic gradient.
-    def gradient(upstream: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        scaled = upstream * gain
-        inward = (scaled - _mean(scaled) - standard * _mean(scaled * standard)) * scale
-        return inward, tf.raw_ops.BiasAddGrad(out_backprop=upstream * standard)
-
-    return standard * gain, gradient
-
-
-def _finish(
-    product: tf.Tensor, bias: tf.Tensor | None, gain: tf.Tensor | None, shift: tf.Tensor | None
-) -> tf.Tensor:
+def _finish(product: tf.Tensor, bias: tf.Tensor | None, norm: Norm | None) -> tf.Tensor:
     biased = product if bias is None else tf.nn.bias_add(product, bias)
-    return biased if gain is None else tf.nn.bias_add(_normalise(biased, gain), shift)
+    return norm(biased) if norm else biased
 
 
 class Repeats(NamedTuple):
@@ -61,7 +39,7 @@ class Part(NamedTuple):
     matrix: str
     width: int
     bias: str | None
-    norm: Scope | None
+    norm: Norm | None
     initialiser: Initialiser = random_matrix
 
 
@@ -77,19 +55,15 @@ class Linear(tf.Module):
             [(part.matrix, (inputs, part.width), part.initialiser) for part in parts]
         )
         self._vectors = [
-            (
-                scope.weight(bias, (width,), zeros) if bias else None,
-                norm.weight("new_std", (width,), ones) if norm else None,
-                norm.weight("new_mean", (width,), zeros) if norm else None,
-            )
+            (scope.weight(bias, (width,), zeros) if bias else None, norm)
             for _, width, bias, norm, _ in parts
         ]
 
     @classmethod
     def dense(
-        cls, scope: Scope, inputs: int, outputs: int, normalise: bool, dropout: float
+        cls, scope: Scope, inputs: int, outputs: int, norm: MakeNorm, dropout: float
     ) -> "Linear":
-        return cls(scope, inputs, [Part("W", outputs, "b", scope if normalise else None)], dropout)
+        return cls(scope, inputs, [Part("W", outputs, "b", norm(scope, outputs))], dropout)
 
     def matrices(self, run: Pass) -> dict[str, tf.Tensor]:
         """By the name of their dropout mask: the whole, or one per part when there is dropout."""

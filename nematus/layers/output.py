@@ -10,20 +10,29 @@ from nematus.layers.weights import Scope, random_matrix, zeros
 
 
 class OutputLayer(tf.Module):
-    """It has a matrix [E, V] of its own unless it is tied to an embedding table [V, E]."""
+    """A product with a table [V, E] or a matrix [E, V], and an optional bias."""
 
-    def __init__(self, scope: Scope, width: int, words: int, tied: tf.Variable | None) -> None:
+    def __init__(
+        self, matrix: tf.Variable, bias: tf.Variable | None = None, is_table: bool = True
+    ) -> None:
         super().__init__()
-        self._is_tied = tied is not None
-        self._matrix = tied if self._is_tied else scope.weight("W", (width, words), random_matrix)
-        self._bias = scope.weight("b", (words,), zeros)
+        self._matrix, self._bias, self._is_table = matrix, bias, is_table
+
+    @classmethod
+    def biased(
+        cls, scope: Scope, width: int, words: int, tied: tf.Variable | None = None
+    ) -> "OutputLayer":
+        matrix = scope.weight("W", (width, words), random_matrix) if tied is None else tied
+        return cls(matrix, scope.weight("b", (words,), zeros), is_table=tied is not None)
 
     def __call__(self, features: tf.Tensor, candidates: tf.Tensor | None = None) -> tf.Tensor:
-        matrix, bias = map(tf.convert_to_tensor, (self._matrix, self._bias))
-        if candidates is not None:
-            matrix = tf.gather(matrix, candidates, axis=0 if self._is_tied else 1)
-            bias = tf.gather(bias, candidates)
-        return tf.nn.bias_add(tf.matmul(features, matrix, transpose_b=self._is_tied), bias)
+        def chosen(variable: tf.Variable, axis: int) -> tf.Tensor:
+            values = tf.convert_to_tensor(variable)
+            return values if candidates is None else tf.gather(values, candidates, axis=axis)
+
+        matrix = chosen(self._matrix, 0 if self._is_table else 1)
+        logits = tf.matmul(features, matrix, transpose_b=self._is_table)
+        return logits if self._bias is None else tf.nn.bias_add(logits, chosen(self._bias, 0))
 
 
 def _costs(logits: tf.Tensor, words: tf.Tensor, smoothing: float) -> tuple[tf.Tensor, tf.Tensor]:

@@ -35,6 +35,10 @@ def two_random_matrices(random: np.random.Generator, shape: Shape) -> np.ndarray
     return np.hstack([random_matrix(random, (shape[0], shape[1] // 2)) for _ in range(2)])
 
 
+def glorot_uniform(random: np.random.Generator, shape: Shape) -> np.ndarray:
+    return (2 * random.random(shape, np.float32) - 1) * (6 / sum(shape)) ** 0.5
+
+
 def name_key(name: str) -> int:
     """A number that gives each named part its own stream of randomness."""
     return zlib.crc32(name.encode())
@@ -45,6 +49,10 @@ def fresh_weights(seed: int) -> WeightSource:
         return initialiser(np.random.default_rng([seed, name_key(name)]), shape)
 
     return draw
+
+
+def read(variable: tf.Variable | None) -> tf.Tensor | None:
+    return None if variable is None else tf.convert_to_tensor(variable)
 
 
 class Weight(NamedTuple):

@@ -22,6 +22,11 @@ class Step(NamedTuple):
     state: State
 
 
+class Smoothing(NamedTuple):
+    spread: float  # the probability that is shared evenly among all words
+    floor: float  # taken off each cost
+
+
 class Model(tf.Module, ABC):
     weights: tuple[Weight, ...]
 
@@ -49,4 +54,8 @@ class Model(tf.Module, ABC):
         features = self.teacher_force(*self.encode(batch.source, run), target, run)
         logits = self.project(tf.gather(features, target.positions))
         real = tf.cast(target.pairs >= 0, tf.float32)
-        return cross_entropy(logits, target.words, smoothing, run) * real
+        spread, floor = self._smoothing(smoothing)
+        return (cross_entropy(logits, target.words, spread, run) - floor) * real
+
+    def _smoothing(self, rate: float) -> Smoothing:
+        return Smoothing(rate, 0.0)

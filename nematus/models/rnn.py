@@ -1,23 +1,31 @@
 """A bidirectional GRU encoder and a conditional GRU decoder with attention."""
 
 from functools import partial
-from typing import NamedTuple
 
 import tensorflow as tf
 
 from nematus.batch import START, Bag, Packing, Source, Target
 from nematus.config.model import ModelOptions
 from nematus.layers.attention import Attended, Attention, weigh
-from nematus.layers.embedding import FactorEmbedding, look_up
-from nematus.layers.execution import INFERENCE, Pass, count_rows, masked
+from nematus.layers.embedding import FactorEmbedding, Words, look_up
+from nematus.layers.execution import INFERENCE, Pass, count_rows
 from nematus.layers.gru import BiasOn, Gru
 from nematus.layers.linear import Linear, Repeats
-from nematus.layers.output import OutputLayer
+from nematus.layers.normalisation import Norm
 from nematus.layers.scan import scan
 from nematus.layers.weights import Scope, WeightSource, random_matrix
 from nematus.models.contract import Model, Step
+from nematus.models.readout import Readout
 
 States = list[tf.Tensor]  # [B * K, H] for each level of the decoder
+
+
+def _norm(options: ModelOptions, scope: Scope, width: int) -> Norm | None:
+    if not options.rnn_layer_normalization:
+        return None
+    if options.layer_normalization_type == "rmsnorm":
+        return Norm.create(scope, width, "scale", None)
+    return Norm.create(scope, width, "new_std", "new_mean")
 
 
 def _gru(
@@ -33,19 +41,11 @@ def _gru(
         input_size,
         options.state_size,
         bias_on=bias_on,
-        normalise=options.rnn_layer_normalization,
+        bare_biases=options.theano_compat,
+        norm=partial(_norm, options),
         input_dropout=input_dropout,
         state_dropout=options.rnn_dropout_hidden,
     )
-
-
-class Words(NamedTuple):
-    vectors: tf.Tensor  # [P, E]
-    repeats: Repeats | None
-
-    def dropped(self, name: str, rate: float, run: Pass) -> "Words":
-        mask = run.dropout_mask(name, rate, [tf.shape(self.vectors)[0], 1])
-        return self if mask is None else Words(self.vectors * mask, None)
 
 
 class EncoderStack(tf.Module):
@@ -93,9 +93,9 @@ class Decoder(tf.Module):
     def __init__(self, scope: Scope, options: ModelOptions) -> None:
         super().__init__()
         size, dropout = options.state_size, options.rnn_dropout_hidden
-        normalise, base = options.rnn_layer_normalization, scope / "base"
+        norm, base = partial(_norm, options), scope / "base"
         self._start = Linear.dense(
-            scope / "initial_state_constructor", 2 * size, size, normalise, dropout
+            scope / "initial_state_constructor", 2 * size, size, norm, dropout
         )
         self.first = _gru(
             options,
@@ -105,7 +105,7 @@ class Decoder(tf.Module):
             options.rnn_dropout_embedding,
             BiasOn.INPUT,
         )
-        self._attention = Attention(base / "attention", size, 2 * size, normalise, dropout)
+        self._attention = Attention(base / "attention", size, 2 * size, norm, dropout)
         transitions = range(1, options.rnn_dec_base_transition_depth)
         self._second = _gru(options, base, transitions, 2 * size, dropout, BiasOn.STATE)
         self._deep_context = options.rnn_dec_deep_context
@@ -116,7 +116,7 @@ class Decoder(tf.Module):
                 range(options.rnn_dec_high_transition_depth),
                 3 * size if self._deep_context else size,
                 dropout,
-                BiasOn.STATE,
+                BiasOn.INPUT if options.theano_compat else BiasOn.STATE,
             )
             for level in range(options.rnn_dec_depth - 1)
         ]
@@ -141,8 +141,8 @@ class Decoder(tf.Module):
 
     def advance(
         self, memory: Attended, states: States, inputs: list[tf.Tensor], run: Pass
-    ) -> tuple[States, tf.Tensor, tf.Tensor, tf.Tensor]:
-        """New states, the top level's output, the context and the attention weights."""
+    ) -> tuple[States, list[tf.Tensor], tf.Tensor]:
+        """New states; the top level's output, the context and the extras; attention's weights."""
         state = self.first(states[0], inputs, run)
         context, attention = self._attention(memory, state, run)
         if memory.projected is None:
@@ -155,7 +155,8 @@ class Decoder(tf.Module):
             below = tf.concat([output, context], -1) if self._deep_context else output
             new_states.append(gru(state, gru.input.parts(below, run), run))
             output += new_states[-1]
-        return new_states, output, context, attention
+        extras = [weigh(values, attention) for values in memory.extras]
+        return new_states, [output, context, *extras], attention
 
 
 class RnnModel(Model):
@@ -164,10 +165,14 @@ class RnnModel(Model):
         self._options = options
         root = Scope(source)
         encoder, decoder = root / "encoder", root / "decoder"
-        size, width, words = options.state_size, options.target_width, options.target_vocab_size
+        width, words = options.target_width, options.target_vocab_size
 
         self._embedding = FactorEmbedding(
-            encoder / "embedding", options.source_vocab_sizes, options.dim_per_factor
+            encoder / "embedding",
+            "embeddings",
+            options.source_vocab_sizes,
+            options.dim_per_factor,
+            random_matrix,
         )
         self._stacks = [
             EncoderStack(encoder / "forward-stack", options, starts_backward=False),
@@ -182,17 +187,8 @@ class RnnModel(Model):
             else (decoder / "embedding").weight("embeddings", (words, width), random_matrix)
         )
         self._decoder = Decoder(decoder, options)
-        predictor = decoder / "next_word_predictor"
-        self._readout = [
-            Linear.dense(predictor / name, inputs, width, options.rnn_layer_normalization, dropout)
-            for name, inputs, dropout in (
-                ("prev_emb_to_hidden", width, options.rnn_dropout_embedding),
-                ("state_to_hidden", size, options.rnn_dropout_hidden),
-                ("attended_context_to_hidden", 2 * size, options.rnn_dropout_hidden),
-            )
-        ]
         tied = self._target_table if options.tie_decoder_embeddings else None
-        self._output = OutputLayer(predictor / "hidden_to_logits", width, words, tied)
+        self._readout = Readout(decoder, options, partial(_norm, options), tied)
         self.weights = tuple(root.registry)
 
     def encode(self, source: Source, run: Pass = INFERENCE) -> tuple[Attended, States]:
@@ -203,13 +199,17 @@ class RnnModel(Model):
         )
         words = words.dropped("source", self._options.rnn_dropout_source, run)
         context = tf.concat([stack(words, source.packing, run) for stack in self._stacks], -1)
-        return self._decoder.begin(context, source, run)
+        memory, states = self._decoder.begin(context, source, run)
+        if self._options.rnn_lexical_model:
+            vectors = run.drop(words.vectors, "lexical", self._options.rnn_dropout_embedding)
+            memory = memory._replace(extras=(tf.gather(vectors, source.grid),))
+        return memory, states
 
     def step(self, memory: Attended, state: States, tokens: tf.Tensor) -> Step:
         words = self._embed_target(tokens, INFERENCE)
         inputs = self._decoder.first.input.parts(words.vectors, INFERENCE, words.repeats)
-        state, output, context, attention = self._decoder.advance(memory, state, inputs, INFERENCE)
-        return Step(self._features(words, output, context, INFERENCE), attention, state)
+        state, decoded, attention = self._decoder.advance(memory, state, inputs, INFERENCE)
+        return Step(self._readout.features(words, decoded, INFERENCE), attention, state)
 
     def teacher_force(
         self, memory: Attended, state: States, target: Target, run: Pass = INFERENCE
@@ -217,39 +217,29 @@ class RnnModel(Model):
         def step(
             states: States, inputs: list[tf.Tensor], memory: Attended, run: Pass
         ) -> tuple[States, list[tf.Tensor]]:
-            states, output, context, _ = self._decoder.advance(memory, states, inputs, run)
-            return states, [output, context]
+            return self._decoder.advance(memory, states, inputs, run)[:2]
 
         options, run = self._options, run.over(target.packing)
         words = self._embed_target(target.previous, run)
         words = words.dropped("target", options.rnn_dropout_target, run)
-        outputs, contexts = scan(
+        extras = [values.shape[2] for values in memory.extras]
+        decoded = scan(
             step,
             target.packing,
             state=state,
             inputs=self._decoder.first.input.parts(words.vectors, run, words.repeats),
             memory=memory,
-            output_widths=[options.state_size, 2 * options.state_size],
+            output_widths=[options.state_size, 2 * options.state_size, *extras],
             linears=self._decoder.step_linears,
             run=run,
         )
-        features = self._features(words, outputs, contexts, run)
-        features = run.drop(features, "features", options.rnn_dropout_embedding)
-        mask = run.dropout_mask("output", options.rnn_dropout_output, tf.shape(features))
-        return masked(features, mask)
+        return self._readout.features(words, decoded, run)
 
     def project(self, features: tf.Tensor, candidates: tf.Tensor | None = None) -> tf.Tensor:
-        return self._output(features, candidates)
+        return self._readout.project(features, candidates)
 
     def _embed_target(self, tokens: tf.Tensor, run: Pass) -> Words:
         """The first input is a zero vector."""
         vectors = look_up(self._target_table, tf.maximum(tokens, 0))
         started = tf.expand_dims(tf.cast(tf.not_equal(tokens, START), tf.float32), 1)
         return Words(vectors * started, Repeats.among([tokens], run))
-
-    def _features(
-        self, words: Words, output: tf.Tensor, context: tf.Tensor, run: Pass
-    ) -> tf.Tensor:
-        of_word, of_output, of_context = self._readout
-        word = of_word(words.vectors, run, words.repeats)
-        return tf.tanh(tf.add_n([word, of_output(output, run), of_context(context, run)]))

@@ -4,7 +4,7 @@ import pytest
 
 from support import CASES, TEXT, logged_losses, write_lines
 
-RNN_CASES = ["rnn", "rnn_old_dictionary", "rnn_factors", "rnn_deep_transition", "rnn_stacked"]
+MASTER_CASES = sorted(path.parent.name for path in CASES.glob("*/losses.txt"))
 
 
 @pytest.fixture(autouse=True)
@@ -33,13 +33,13 @@ def close_to(values, tolerance):
     return pytest.approx([float(value) for value in values], rel=tolerance, abs=tolerance)
 
 
-@pytest.mark.parametrize("case", RNN_CASES)
+@pytest.mark.parametrize("case", MASTER_CASES)
 def test_translations(case, command, tmp_path):
     arguments, expected = recorded(case, "beam5.txt")
     assert command(*arguments, *same_input(case, tmp_path)) == expected
 
 
-@pytest.mark.parametrize("case", RNN_CASES)
+@pytest.mark.parametrize("case", MASTER_CASES)
 def test_n_best_lists(case, command, tmp_path):
     arguments, lines = recorded(case, "nbest.txt")
     expected = [line.rsplit(" ||| ", 1) for line in lines]
@@ -48,7 +48,7 @@ def test_n_best_lists(case, command, tmp_path):
     assert [float(score) for _, score in ours] == close_to((s for _, s in expected), 1e-4)
 
 
-@pytest.mark.parametrize("case", RNN_CASES)
+@pytest.mark.parametrize("case", MASTER_CASES)
 def test_scores(case, command):
     arguments, expected = recorded(case, "scores.txt")
     assert list(map(float, command(*arguments))) == close_to(expected, 1e-4)
@@ -57,26 +57,29 @@ def test_scores(case, command):
 @pytest.mark.parametrize(
     "case, extra",
     [
-        *((case, []) for case in RNN_CASES),
-        ("rnn_tied_smoothed", []),
+        *((case, []) for case in MASTER_CASES),
         ("rnn_factors", ["--xla", "blocks"]),
         ("rnn_factors", ["--xla", "step"]),
+        ("transformer_factors", ["--xla", "step"]),
     ],
 )
 def test_ten_training_losses(case, extra, command, caplog, tmp_path):
     arguments, expected = recorded(case, "losses.txt")
-    if "--exponential_smoothing" in arguments:  # it has no effect on the losses
-        arguments[arguments.index("--exponential_smoothing") + 1] = "0"
+    if "--learning_schedule" in arguments:
+        # The original's schedule went on from the saved step even so. Ours does without the flag.
+        arguments.remove("--no_reload_training_progress")
+        extra = ["--finish_after", 1510]
     command(*arguments, *extra, "--model", tmp_path / "model")
     assert logged_losses(caplog.text) == close_to(expected, 1e-3)
 
 
-def test_we_save_the_arrays_that_the_original_saves(command, tmp_path):
+@pytest.mark.parametrize("case", ["rnn_stacked", "rnn_tied_smoothed", "transformer"])
+def test_we_save_the_arrays_that_the_original_saves(case, command, tmp_path):
     import tensorflow as tf
 
-    arguments, _ = recorded("rnn_stacked", "losses.txt")
+    arguments, _ = recorded(case, "losses.txt")
     command(*arguments, "--finish_after", 1, "--model", tmp_path / "model")
-    ours, theirs = map(tf.train.load_checkpoint, [tmp_path / "model-1", "rnn_stacked/model-1500"])
+    ours, theirs = map(tf.train.load_checkpoint, [tmp_path / "model-1", f"{case}/model-1500"])
     assert ours.get_variable_to_shape_map() == theirs.get_variable_to_shape_map()
     assert ours.get_variable_to_dtype_map() == theirs.get_variable_to_dtype_map()
     assert tf.train.latest_checkpoint(tmp_path) == str(tmp_path / "model-1")
