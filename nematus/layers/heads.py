@@ -1,5 +1,6 @@
 """Multi-head attention between packed rows."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import tensorflow as tf
@@ -57,7 +58,8 @@ class KeysAndValues(NamedTuple):
     values: tf.Tensor
 
 
-class Heads(NamedTuple):
+@dataclass(frozen=True)
+class Heads:
     name: str
     count: int
     dropout: float

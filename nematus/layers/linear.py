@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from nematus.layers.execution import Compilation, Pass
 from nematus.layers.normalisation import MakeNorm, Norm
-from nematus.layers.weights import Initialiser, Scope, random_matrix, zeros
+from nematus.layers.weights import Initialiser, Scope, random_matrix, read, zeros
 
 
 def _finish(product: tf.Tensor, bias: tf.Tensor | None, norm: Norm | None) -> tf.Tensor:
@@ -89,9 +89,7 @@ class Linear(tf.Module):
 
     def finisher(self) -> Callable[[list[tf.Tensor]], list[tf.Tensor]]:
         """What turns `products` into parts. It reads its weights now."""
-        vectors = tf.nest.map_structure(
-            lambda vector: None if vector is None else tf.convert_to_tensor(vector), self._vectors
-        )
+        vectors = [(read(bias), norm and norm.read()) for bias, norm in self._vectors]
 
         def finish(products: list[tf.Tensor]) -> list[tf.Tensor]:
             if len(products) < len(self._widths):

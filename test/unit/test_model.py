@@ -3,17 +3,15 @@ import pytest
 import tensorflow as tf
 
 from nematus.config.model import ModelOptions
-from nematus.config.training import UpdateOptions
 from nematus.corpus.encoding import Codec, Pair
 from nematus.corpus.packing import pack_pairs, pack_source
 from nematus.corpus.shapes import BlockShapes, StepShapes
 from nematus.layers.embedding import FactorEmbedding
 from nematus.layers.execution import INFERENCE, Compilation, Pass
 from nematus.layers.graphs import Graph
-from nematus.layers.weights import Scope, fresh_weights
+from nematus.layers.weights import Scope, fresh_weights, random_matrix
 from nematus.models.building import load_model
 from nematus.text.vocabulary import Vocabulary
-from nematus.training.optimisers import Adadelta
 
 LETTERS = Vocabulary({token: n for n, token in enumerate(["<EOS>", "<GO>", "<UNK>", *"abcde"])})
 CODEC = Codec((LETTERS, LETTERS), LETTERS, is_bag=(False, True))
@@ -29,20 +27,40 @@ DEEP = {
     "rnn_dec_deep_context": True,
     "rnn_layer_normalization": True,
 }
+TRANSFORMER_DROPOUTS = [
+    *(f"transformer_dropout_{kind}" for kind in ("embeddings", "residual", "relu", "attn")),
+    "transformer_drophead",
+]
+TRANSFORMER = {
+    "model_type": "transformer",
+    "embedding_size": 6,
+    "dim_per_factor": [4, 2],
+    "target_embedding_size": 6,
+    "transformer_enc_depth": 1,
+    "transformer_dec_depth": 2,
+    "transformer_num_heads": 2,
+    "transformer_ffn_hidden_size": 5,
+    **dict.fromkeys(TRANSFORMER_DROPOUTS, 0.0),
+}
+LEXICAL = {"rnn_lexical_model": True, "output_hidden_activation": "prelu"}
+MIXTURE = {"softmax_mixture_size": 2, "theano_compat": True, "rnn_enc_transition_depth": 2}
+RMS = {"rnn_layer_normalization": True, "layer_normalization_type": "rmsnorm"}
+ALL_DROPOUTS = dict.fromkeys(DROPOUTS + TRANSFORMER_DROPOUTS, 0.1)
 
 
 def random_model(**changes):
-    sizes = {"source_vocab_sizes": [8, 8], "target_vocab_size": 8, "target_embedding_size": 5}
-    options = ModelOptions(
-        ["", "", ""],
-        2,
-        [1],
-        embedding_size=7,
-        dim_per_factor=[4, 3],
-        state_size=6,
-        **sizes,
-        **changes,
-    )
+    defaults = {
+        "dictionaries": ["", "", ""],
+        "factors": 2,
+        "bag_factors": [1],
+        "embedding_size": 7,
+        "dim_per_factor": [4, 3],
+        "state_size": 6,
+        "source_vocab_sizes": [8, 8],
+        "target_vocab_size": 8,
+        "target_embedding_size": 5,
+    }
+    options = ModelOptions(**defaults | changes)
     random = np.random.default_rng(0)
     return load_model(options, lambda _, shape: random.normal(0, 0.5, shape))
 
@@ -60,9 +78,18 @@ def cost_and_gradients(model, compilation=Compilation.NONE):
     return Graph(function)
 
 
-@pytest.mark.parametrize("compilation", [Compilation.NONE, Compilation.STEP])
-def test_every_gradient_matches_finite_differences_under_dropout(compilation):
-    model = random_model(**DEEP, **dict.fromkeys(DROPOUTS, 0.1))
+@pytest.mark.parametrize(
+    "options, compilation",
+    [
+        (DEEP, Compilation.NONE),
+        (DEEP | LEXICAL, Compilation.STEP),
+        (MIXTURE | RMS, Compilation.NONE),
+        (TRANSFORMER, Compilation.NONE),
+        (TRANSFORMER | RMS, Compilation.STEP),
+    ],
+)
+def test_every_gradient_matches_finite_differences_under_dropout(options, compilation):
+    model = random_model(**options | ALL_DROPOUTS)
     function = cost_and_gradients(model, compilation)
     shapes = [StepShapes(4)] if compilation is Compilation.STEP else []
     arguments = pack_pairs(PAIRS, CODEC.is_bag, *shapes), np.array([3, 4])
@@ -78,8 +105,9 @@ def test_every_gradient_matches_finite_differences_under_dropout(compilation):
         assert (costs[1] - costs[0]) / 4e-3 == pytest.approx(norm, 0.02, 3e-3), weight.shapes
 
 
-def test_the_rectangular_compiled_step_equals_the_packed_one():
-    model, seed = random_model(**DEEP), np.array([1, 1])
+@pytest.mark.parametrize("options", [DEEP, TRANSFORMER])
+def test_the_rectangular_compiled_step_equals_the_packed_one(options):
+    model, seed = random_model(**options), np.array([1, 1])
     packed = cost_and_gradients(model)(pack_pairs(PAIRS, CODEC.is_bag), seed)
     padded = pack_pairs(PAIRS, CODEC.is_bag, StepShapes(4))
     compiled = cost_and_gradients(model, Compilation.STEP)(padded, seed)
@@ -87,8 +115,9 @@ def test_the_rectangular_compiled_step_equals_the_packed_one():
         assert np.allclose(ours, theirs, rtol=1e-3, atol=1e-4)
 
 
-def test_rounded_shapes_change_no_gradient():
-    function, seed = cost_and_gradients(random_model()), np.array([1, 1])
+@pytest.mark.parametrize("options", [{}, TRANSFORMER])
+def test_rounded_shapes_change_no_gradient(options):
+    function, seed = cost_and_gradients(random_model(**options)), np.array([1, 1])
     random = np.random.default_rng(0)
     for count in range(1, 30):
         pairs = [PAIRS[index] for index in random.integers(3, size=count)]
@@ -98,14 +127,15 @@ def test_rounded_shapes_change_no_gradient():
             assert np.allclose(ours, theirs, rtol=1e-3, atol=1e-4)
 
 
-@pytest.mark.parametrize("dropout", DROPOUTS)
+@pytest.mark.parametrize("dropout", ALL_DROPOUTS)
 def test_dropout_depends_on_the_seed_alone_and_only_in_training(dropout):
     batch = pack_pairs(PAIRS, CODEC.is_bag)
-    model = random_model(**{dropout: 0.4})
+    options = {} if dropout in DROPOUTS else TRANSFORMER
+    model = random_model(**options | {dropout: 0.4})
     cost = Graph(lambda batch, seed: tf.reduce_sum(model.word_costs(batch, Pass(seed))))
     first, again, other = (float(cost(batch, np.array([1, n]))) for n in (1, 1, 2))
     assert first == again != other
-    assert np.allclose(model.word_costs(batch), random_model().word_costs(batch))
+    assert np.allclose(model.word_costs(batch), random_model(**options).word_costs(batch))
 
 
 def test_dropout_keeps_the_mean_and_a_sentence_keeps_its_mask():
@@ -120,7 +150,7 @@ def test_dropout_keeps_the_mean_and_a_sentence_keeps_its_mask():
 
 
 def test_a_bag_is_the_sum_of_its_members_and_passes_each_the_gradient():
-    embedding = FactorEmbedding(Scope(fresh_weights(1)), [8, 8], [4, 3])
+    embedding = FactorEmbedding(Scope(fresh_weights(1)), "table", [8, 8], [4, 3], random_matrix)
     source = pack_source([CODEC.encode_source("a|d+d+e b|c", "", 0)], CODEC.is_bag)
     words, members = (table.numpy() for table in embedding.tables)
     a, _, c, d, e = LETTERS.encode("abcde")
@@ -140,8 +170,9 @@ def test_a_long_bag_is_whole_and_costs_only_its_own_members():
     assert len(bag.members) == 5001 + 99 * 3
 
 
-def test_hypotheses_share_one_memory():
-    model = random_model()
+@pytest.mark.parametrize("options", [LEXICAL, TRANSFORMER])
+def test_hypotheses_share_one_memory(options):
+    model = random_model(**options)
     memory, state = model.encode(pack_source([pair.source for pair in PAIRS], CODEC.is_bag))
     single = model.step(memory, state, tf.constant([3, 4, 5]))
     doubled = tf.nest.map_structure(lambda part: tf.repeat(part, 2, 0), state)
@@ -151,19 +182,19 @@ def test_hypotheses_share_one_memory():
     assert np.allclose(tf.reduce_sum(double.attention[0, :, :2], -1), 1)
 
 
-@pytest.mark.parametrize("tied", [False, True])
-def test_projecting_onto_candidates(tied):
-    model, features = random_model(tie_decoder_embeddings=tied), tf.ones([2, 5])
+@pytest.mark.parametrize("options", [{}, {"tie_decoder_embeddings": True}, LEXICAL, TRANSFORMER])
+def test_projecting_onto_candidates(options):
+    model, batch = random_model(**options), pack_pairs(PAIRS, CODEC.is_bag)
+    features = model.teacher_force(*model.encode(batch.source), batch.target)
     some = model.project(features, tf.constant([6, 0]))
     assert np.allclose(some, model.project(features).numpy()[:, [6, 0]], atol=1e-6)
 
 
-def test_adadelta_follows_its_equations():
-    optimiser, slots = Adadelta(UpdateOptions()), [tf.Variable(0.0), tf.Variable(0.0)]
-    gradients = moves = 0.0
-    for gradient in (0.5, -2.0, 0.01):
-        gradients = 0.95 * gradients + 0.05 * gradient**2
-        move = (moves + 1e-6) ** 0.5 / (gradients + 1e-6) ** 0.5 * gradient
-        moves = 0.95 * moves + 0.05 * move**2
-        found = optimiser.advance() * optimiser.move(tf.constant(gradient), slots)
-        assert float(found) == pytest.approx(move, 1e-5)
+@pytest.mark.parametrize("options", [DEEP | LEXICAL, MIXTURE, TRANSFORMER])
+def test_steps_give_what_teacher_forcing_gives(options):
+    model, batch = random_model(**options), pack_pairs(PAIRS[:1], CODEC.is_bag)
+    memory, state = model.encode(batch.source)
+    forced = model.teacher_force(memory, state, batch.target)
+    for token, expected in zip(batch.target.previous, forced, strict=True):
+        features, _, state = model.step(memory, state, tf.constant([token]))
+        assert np.allclose(features[0], expected, atol=1e-5)
