@@ -38,9 +38,7 @@ class Trainer:
         else:
             logger.info("Initializing model parameters from scratch, with seed %d", options.seed)
             self.model = new_model(options, plan.progress.seed)
-        self._updater = Updater(self.model, options, plan.codec.is_bag)
-        if checkpoint:
-            self._updater.restore_optimiser(checkpoint)
+        self._updater = Updater(self.model, options, plan.codec, checkpoint)
         search = SearchOptions(
             minibatch_size=options.valid_batch_size,
             normalization_alpha=options.normalization_alpha,

@@ -9,12 +9,15 @@ from nematus.config.optimisation import UpdateOptions
 
 
 class Optimiser(ABC):
-    slot_names: tuple[str, ...]  # one array of each for every weight
-    scalars: dict[str, tf.Variable]
+    slot_names: tuple[str, ...] = ()  # one array of each for every weight
 
-    @abstractmethod
-    def advance(self) -> tf.Tensor:
+    def __init__(self, options: UpdateOptions) -> None:
+        self._options = options
+        self.scalars: dict[str, tf.Variable] = {}
+
+    def advance(self, learning_rate: tf.Tensor | float = 1.0) -> tf.Tensor:
         """Count one update, and give its step size."""
+        return tf.convert_to_tensor(learning_rate)
 
     @abstractmethod
     def move(self, gradient: tf.Tensor, slots: Sequence[tf.Variable]) -> tf.Tensor:
@@ -31,16 +34,16 @@ class Adam(Optimiser):
     slot_names = ("Adam", "Adam_1")
 
     def __init__(self, options: UpdateOptions) -> None:
-        self._options = options
+        super().__init__(options)
         self._betas = (options.adam_beta1, options.adam_beta2)
         self.scalars = {
             f"beta{index}_power": tf.Variable(beta, dtype=tf.float32)
             for index, beta in enumerate(self._betas, 1)
         }
 
-    def advance(self) -> tf.Tensor:
+    def advance(self, learning_rate: tf.Tensor | float = 1.0) -> tf.Tensor:
         first, second = self.scalars.values()
-        size = self._options.learning_rate * tf.sqrt(1 - second) / (1 - first)
+        size = learning_rate * tf.sqrt(1 - second) / (1 - first)
         for power, beta in zip((first, second), self._betas, strict=True):
             power.assign(power * beta)
         return size
@@ -55,12 +58,6 @@ class Adadelta(Optimiser):
     slot_names = ("Adadelta", "Adadelta_1")
     _RHO, _EPSILON = 0.95, 1e-6
 
-    def __init__(self, _: UpdateOptions) -> None:
-        self.scalars = {}
-
-    def advance(self) -> tf.Tensor:
-        return tf.constant(1.0)
-
     def move(self, gradient: tf.Tensor, slots: Sequence[tf.Variable]) -> tf.Tensor:
         gradients = _decay(slots[0], self._RHO, tf.square(gradient))
         move = gradient * tf.sqrt((slots[1] + self._EPSILON) / (gradients + self._EPSILON))
@@ -68,5 +65,26 @@ class Adadelta(Optimiser):
         return move
 
 
+class RmsProp(Optimiser):
+    """Graves's form (2013): centred, with momentum, and with its own step size."""
+
+    slot_names = ("RMSProp", "RMSProp_1", "momentum/RMSProp")
+    _RHO, _MOMENTUM, _STEP, _EPSILON = 0.95, 0.9, 1e-4, 1e-4
+
+    def move(self, gradient: tf.Tensor, slots: Sequence[tf.Variable]) -> tf.Tensor:
+        square = _decay(slots[0], self._RHO, tf.square(gradient))
+        mean = _decay(slots[1], self._RHO, gradient)
+        variance = tf.maximum(square - tf.square(mean), 0.0)  # rounding can take it below 0
+        push = self._STEP * gradient * tf.math.rsqrt(variance + self._EPSILON)
+        return slots[2].assign(self._MOMENTUM * slots[2] + push)
+
+
+class Sgd(Optimiser):
+    def move(self, gradient: tf.Tensor, slots: Sequence[tf.Variable]) -> tf.Tensor:
+        return gradient
+
+
 def make_optimiser(options: UpdateOptions) -> Optimiser:
-    return {"adam": Adam, "adadelta": Adadelta}[options.optimizer](options)
+    kinds: dict[str, type[Optimiser]]
+    kinds = {"adam": Adam, "adadelta": Adadelta, "rmsprop": RmsProp, "sgd": Sgd}
+    return kinds[options.optimizer](options)

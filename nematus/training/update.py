@@ -1,135 +1,121 @@
-"""One update: a batch's gradient, clipped and applied."""
+"""One update: a batch's gradient, regularised, clipped and applied; and all that it remembers."""
 
 import logging
-import math
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 
 import numpy as np
 import tensorflow as tf
 
-from nematus.batch import Batch
 from nematus.checkpoint.arrays import Checkpoint
 from nematus.config.training import TrainingOptions
-from nematus.corpus.encoding import Pair
-from nematus.corpus.packing import pack_pairs
-from nematus.corpus.shapes import EXACT, BlockShapes, Shapes, StepShapes
+from nematus.corpus.encoding import Codec, Pair
 from nematus.errors import NematusError
-from nematus.layers.execution import Compilation, Pass
+from nematus.layers.execution import Compilation
 from nematus.layers.graphs import Graph
 from nematus.models.contract import Model
-from nematus.runtime import has_gpu, map_on_workers, workers
+from nematus.training import schedule
+from nematus.training.copies import assign_all, has_copies, name_copies, read_copies
+from nematus.training.gradients import Gradients, Slope, compilation_of
+from nematus.training.objective import Objective, fullness
 from nematus.training.optimisers import make_optimiser
+from nematus.training.smoothing import Smoothing
 
 logger = logging.getLogger(__name__)
 
 
-class Rows(NamedTuple):
-    """The gradient of an embedding table: the rows that a batch used."""
-
-    indices: tf.Tensor
-    values: tf.Tensor
-
-
-Gradient: TypeAlias = tf.Tensor | Rows
-
-# Below this size of vocabulary, compiling blocks costs more than it saves.
-_TINY_VOCABULARY = 1000
-_MOST_SHARDS = 64
-
-
-def _compilation(options: TrainingOptions) -> Compilation:
-    if options.xla != "auto":
-        return Compilation(options.xla)
-    if has_gpu():
-        return Compilation.STEP
-    return Compilation.NONE if options.target_vocab_size < _TINY_VOCABULARY else Compilation.BLOCKS
-
-
-def _total(parts: Sequence[Gradient], shape: tf.TensorShape) -> tf.Tensor:
-    if isinstance(parts[0], Rows):
-        indices, values = (tf.concat(each, 0) for each in zip(*parts, strict=True))
-        return tf.ensure_shape(tf.math.unsorted_segment_sum(values, indices, shape[0]), shape)
-    return tf.ensure_shape(tf.add_n(parts), shape)
-
-
 class Updater:
-    """A batch is cut into one shard per worker, and the shards' gradients are added."""
-
-    def __init__(self, model: Model, options: TrainingOptions, is_bag: Sequence[bool]) -> None:
-        self._model, self._options, self._is_bag = model, options, is_bag
+    def __init__(
+        self, model: Model, options: TrainingOptions, codec: Codec, checkpoint: Checkpoint | None
+    ) -> None:
+        """`checkpoint` is where the model's weights came from; without one, a prior gives them."""
+        self._options, self._weights = options, model.weights
         self._variables = [weight.variable for weight in model.weights]
+        self._updates, self._steps_ahead = 0, 0
+        if checkpoint and options.reload_training_progress:
+            self._updates, self._steps_ahead = schedule.saved_counts(checkpoint)
+
+        # What each penalty pulls the weights towards, and how hard.
+        self._penalties: list[tuple[float, Sequence[tf.Variable] | None]] = []
+        if options.decay_c:
+            self._penalties.append((options.decay_c, None))
+        if options.prior_model:
+            prior = self._load_prior(options.prior_model, start_from_it=not checkpoint)
+            checkpoint = checkpoint or prior
+
         self._optimiser = make_optimiser(options)
-        self._slots = [
-            [tf.Variable(tf.zeros_like(variable)) for _ in self._optimiser.slot_names]
-            for variable in self._variables
-        ]
-        self._compilation = _compilation(options)
-        self._shapes: Shapes
-        self.gradients: Callable[..., Any]
-        if self._compilation is Compilation.STEP:
-            self._shards = 1
-            self._shapes = StepShapes(None if options.token_batch_size else options.batch_size)
-            self.gradients = tf.function(self._gradients, jit_compile=True, autograph=False)
-        else:
-            self._shards = min(workers(), _MOST_SHARDS)
-            self._shapes = BlockShapes() if self._compilation is Compilation.BLOCKS else EXACT
-            self.gradients = Graph(self._gradients)
-        compile_rule = self._compilation is not Compilation.NONE
+        self._slots = {
+            f"/{name}": [tf.Variable(tf.zeros_like(variable)) for variable in self._variables]
+            for name in self._optimiser.slot_names
+        }
+        factor = options.exponential_smoothing
+        self._smoothing = Smoothing(model.weights, factor) if factor else None
+        if checkpoint:
+            self._restore(checkpoint)
+
+        self._objective = Objective(options)
+        self.gradients = Gradients(model, options, codec.is_bag, self._objective)
+        compile_rule = compilation_of(options) is not Compilation.NONE
         self._move = tf.function(self._move_weight, jit_compile=compile_rule, autograph=False)
-        self._apply = Graph(self._apply_gradients)
+        self._apply = Graph(self._apply_slope)
 
     def __call__(self, pairs: Sequence[Pair], seed: int, update: int) -> float:
-        """Learn from a batch and give its total cost. The weights never become non-finite."""
-
-        def shard_gradients(shard: int) -> tuple[tf.Tensor, list[Gradient]]:
-            share = pairs[shard :: self._shards]
-            batch = pack_pairs(share or pairs[:1], self._is_bag, self._shapes)
-            if not share:  # a stand-in that counts for nothing keeps the number of shards fixed
-                batch.target.pairs[:] = -1
-            return self.gradients(batch, np.array([seed, update * _MOST_SHARDS + shard]))
-
-        costs, gradients = zip(*map_on_workers(shard_gradients, range(self._shards)), strict=True)
-        norm = self._apply(gradients, np.float32(self._scale(pairs)))
-        if not math.isfinite(norm):
+        """Learn from a batch. Gives the loss times its pairs, which is what the original logs."""
+        sub_batches = self._objective.sub_batches(pairs, seed, update)
+        pairs = [pair for terms in sub_batches for term in terms for pair in term.pairs]
+        loss, is_finite = self._apply(
+            self.gradients(sub_batches, seed, update),
+            np.float32(fullness(pairs, self._options)),
+            np.float32(self.learning_rate(update)),
+        )
+        if not is_finite:
             raise NematusError(
-                f"the gradient of update {update + 1} is not finite, so training stops with the "
-                "weights from before it; try a lower --learning_rate"
+                f"the loss or the gradient of update {update + 1} is not finite, so training "
+                "stops with the weights from before it; try a lower --learning_rate"
             )
-        return sum(map(float, costs))
+        self._updates = update + 1
+        if self._smoothing:
+            self._smoothing.advance(self._updates + self._steps_ahead)
+        return float(loss) * len(pairs)
 
-    def _scale(self, pairs: Sequence[Pair]) -> float:
-        """From the sum of the costs to their mean, weighted down for a batch that is not full."""
-        if tokens := self._options.token_batch_size:
-            return (max(pair.source.length for pair in pairs) + 1) / tokens
-        return 1 / self._options.batch_size
+    def learning_rate(self, update: int) -> float:
+        """The rate of the update that follows `update` earlier ones."""
+        return schedule.learning_rate(self._options, update + self._steps_ahead)
 
-    def _gradients(self, batch: Batch, seed: tf.Tensor) -> tuple[tf.Tensor, list[Gradient]]:
-        run = Pass(tf.ensure_shape(seed, [2]), self._compilation)
-        cost = tf.reduce_sum(self._model.word_costs(batch, run, self._options.label_smoothing))
-        return cost, [
-            Rows(each.indices, each.values) if isinstance(each, tf.IndexedSlices) else each
-            for each in tf.gradients(cost, self._variables)
-        ]
+    def smoothed_weights(self) -> AbstractContextManager[None]:
+        """Within this, the model holds the smoothed weights. `arrays` is not affected."""
+        return self._smoothing.applied() if self._smoothing else nullcontext()
 
-    def _apply_gradients(self, shards: Sequence[Sequence[Gradient]], scale: tf.Tensor) -> tf.Tensor:
-        gradients = [
-            _total(parts, variable.shape)
-            for variable, *parts in zip(self._variables, *shards, strict=True)
-        ]
+    def close(self) -> None:
+        self._objective.close()
+
+    def _apply_slope(
+        self, slope: Slope, scale: tf.Tensor, rate: tf.Tensor
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        loss, gradients = self._penalised(slope)
         norm = scale * tf.linalg.global_norm(gradients)
         if limit := self._options.clip_c:
             scale *= limit / tf.maximum(norm, limit)
 
         def apply() -> None:
-            size = self._optimiser.advance()
-            for variable, slots, gradient in zip(
-                self._variables, self._slots, gradients, strict=True
+            size = self._optimiser.advance(rate)
+            for variable, gradient, *slots in zip(
+                self._variables, gradients, *self._slots.values(), strict=True
             ):
-                self._move(variable, slots, gradient, scale, size)
+                self._move(variable, slots, tf.ensure_shape(gradient, variable.shape), scale, size)
 
-        tf.cond(tf.math.is_finite(norm), apply, lambda: None)
-        return norm
+        is_finite = tf.math.is_finite(loss + norm * rate)
+        tf.cond(is_finite, apply, lambda: None)
+        return loss, is_finite
+
+    def _penalised(self, slope: Slope) -> Slope:
+        loss, gradients = slope.loss, list(slope.gradients)
+        for strength, centres in self._penalties:
+            for index, variable in enumerate(self._variables):
+                distance = variable - centres[index] if centres else variable
+                loss += strength * tf.nn.l2_loss(distance)
+                gradients[index] += strength * distance
+        return Slope(loss, gradients)
 
     def _move_weight(
         self,
@@ -142,25 +128,32 @@ class Updater:
         variable.assign_sub(size * self._optimiser.move(gradient * scale, slots))
 
     def arrays(self) -> dict[str, tf.Tensor]:
-        """The weights and the optimiser's state, by checkpoint name."""
+        """The weights and all the state of updating them, by checkpoint name."""
         arrays = {name: scalar.value() for name, scalar in self._optimiser.scalars.items()}
-        suffixes = ["", *(f"/{name}" for name in self._optimiser.slot_names)]
-        for weight, slots in zip(self._model.weights, self._slots, strict=True):
-            for suffix, variable in zip(suffixes, [weight.variable, *slots], strict=True):
-                parts = weight.split(variable.value())
-                arrays |= {name + suffix: values for name, values in parts.items()}
-        return arrays
+        arrays[schedule.STEP] = tf.constant(self._updates + self._steps_ahead, tf.float32)
+        for suffix, copies in {"": self._variables, **self._slots}.items():
+            arrays |= name_copies(self._weights, copies, suffix)
+        return arrays | (self._smoothing.arrays() if self._smoothing else {})
 
-    def restore_optimiser(self, checkpoint: Checkpoint) -> None:
-        first_weight = next(iter(self._model.weights[0].shapes))
-        if f"{first_weight}/{self._optimiser.slot_names[0]}" not in checkpoint:
+    def _load_prior(self, name: str, start_from_it: bool) -> Checkpoint:
+        logger.info("Loading prior model parameters from file %s", name)
+        prior = Checkpoint(name)
+        values = [tf.Variable(value) for value in read_copies(self._weights, prior)]
+        prior.require_all_weights_read()
+        if self._options.map_decay_c:
+            self._penalties.append((self._options.map_decay_c, values))
+        if start_from_it:
+            logger.info("Initializing model parameters from prior")
+            assign_all(self._variables, values)
+        return prior
+
+    def _restore(self, checkpoint: Checkpoint) -> None:
+        if self._smoothing:
+            self._smoothing.restore(checkpoint)
+        if not all(has_copies(self._weights, checkpoint, suffix) for suffix in self._slots):
             logger.info("%s has no %s state to reload", checkpoint.prefix, self._options.optimizer)
             return
         for name, scalar in self._optimiser.scalars.items():
             scalar.assign(checkpoint.read(name, ()))
-        for weight, slots in zip(self._model.weights, self._slots, strict=True):
-            for suffix, slot in zip(self._optimiser.slot_names, slots, strict=True):
-                parts = [
-                    checkpoint.read(f"{n}/{suffix}", shape) for n, shape in weight.shapes.items()
-                ]
-                slot.assign(np.concatenate(parts, -1))
+        for suffix, slots in self._slots.items():
+            assign_all(slots, read_copies(self._weights, checkpoint, suffix))
