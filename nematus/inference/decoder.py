@@ -1,7 +1,6 @@
-"""Joins a model to the search."""
+"""Joins a model, or an ensemble, to the search."""
 
-from collections.abc import Callable
-from itertools import count
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,8 +12,8 @@ from nematus.layers.graphs import Graph, any_shape
 from nematus.models.contract import Memory, Model, State
 from nematus.search.beam import Beams, Candidates
 
-# (logits, rows, scores, seed) -> candidates; see nematus.search.selection.
-Select = Callable[[tf.Tensor, tf.Tensor, tf.Tensor, tf.Tensor], Candidates]
+# (each model's logits, rows, scores, *settings) -> candidates; see nematus.search.selection.
+Select = Callable[..., Candidates]
 
 
 def _lay_out(beams: Beams) -> tuple[Beams, np.ndarray, np.ndarray]:
@@ -36,22 +35,30 @@ def _lay_out(beams: Beams) -> tuple[Beams, np.ndarray, np.ndarray]:
     return padded, np.resize(live, round_up(len(live), 16, min(len(live), 4))), rows
 
 
+def encode_all(models: Sequence[Model], sources: Sequence[Source]) -> tuple[Memory, State]:
+    """A list of each model's memory, and one of each model's state."""
+    encoded = [model.encode(source) for model, source in zip(models, sources, strict=True)]
+    return [memory for memory, _ in encoded], [state for _, state in encoded]
+
+
 class Decoder:
-    def __init__(self, model: Model, select: Select) -> None:
-        self._model, self._select = model, select
-        self._encode = Graph(model.encode)
+    def __init__(self, models: Sequence[Model], select: Select) -> None:
+        self._models, self._select = models, select
+        self._encode = Graph(lambda *sources: encode_all(models, sources))
         self._advance = Graph(self._advance_beams, self._describe)
 
-    def begin(self, source: Source, seed: int = 0) -> Callable[[Beams], Candidates]:
-        """Encode a batch, and give the step function that searches it."""
-        memory, state = self._encode(source)
-        steps = count()
+    def begin(self, sources: Sequence[Source], *settings: Any) -> Callable[..., Candidates]:
+        """Encode a batch as each model reads it, and give the step function that searches it.
 
-        def step(beams: Beams) -> Candidates:
+        The selection gets `settings`, and then whatever follows the beams in a call of that step.
+        """
+        memory, state = self._encode(*sources)
+        fixed = [tf.convert_to_tensor(setting) for setting in settings]
+
+        def step(beams: Beams, *more: np.ndarray) -> Candidates:
             nonlocal memory, state
-            key = np.array([seed, next(steps)], np.int64)
-            memory, state, candidates = self._advance(memory, state, *_lay_out(beams), key)
-            return Candidates(*(part.numpy()[: len(beams.sentences)] for part in candidates))
+            memory, state, found = self._advance(memory, state, *_lay_out(beams), *fixed, *more)
+            return Candidates(*(part.numpy()[: len(beams.sentences)] for part in found))
 
         return step
 
@@ -65,10 +72,13 @@ class Decoder:
         beams: Beams,
         live: tf.Tensor,
         rows: tf.Tensor,
-        seed: tf.Tensor,
+        *settings: tf.Tensor,
     ) -> tuple[Memory, State, Candidates]:
         memory = tf.nest.map_structure(lambda part: tf.gather(part, beams.sentences), memory)
         state = tf.nest.map_structure(lambda part: tf.gather(part, beams.parents), state)
-        step = self._model.step(memory, state, beams.tokens)
-        logits = self._model.project(tf.gather(step.features, live))
-        return memory, step.state, self._select(logits, rows, beams.scores, seed)
+        states, logits = [], []
+        for model, own_memory, own_state in zip(self._models, memory, state, strict=True):
+            step = model.step(own_memory, own_state, beams.tokens)
+            states.append(step.state)
+            logits.append(model.project(tf.gather(step.features, live)))
+        return memory, states, self._select(logits, rows, beams.scores, *settings)

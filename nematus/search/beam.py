@@ -1,6 +1,7 @@
 """Beam search over a batch of sentences."""
 
 from collections.abc import Callable
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -37,25 +38,30 @@ def beam_search(
     sentences: int,
     *,
     beam_size: int,
-    max_length: int,
+    max_length: int | np.ndarray,
     alpha: float,
     n_best: bool,
+    independent: bool = False,
 ) -> list[list[Hypothesis]]:
     """Each sentence's hypotheses, best first: `beam_size` at most with `n_best`, otherwise one.
 
     The `beam_size` likeliest endings are found first, and then ranked by log-probability over
-    length ** alpha. A sentence's result never depends on the others.
+    length ** alpha. A sentence's result never depends on the others. It stays below
+    `max_length` words, which is at least 2, and may be given for each sentence.
+
+    `independent` hypotheses are samples: each has a slot from the start, and none is given up.
     """
-    wanted = beam_size if n_best or alpha else 1
+    wanted = beam_size if n_best or alpha or independent else 1
+    width = beam_size if independent else 1
+    last_steps = np.broadcast_to(np.subtract(max_length, 1), sentences)
     results: list[list[Hypothesis]] = [[] for _ in range(sentences)]
     active = np.arange(sentences, dtype=np.int32)
-    beams = Beams(
-        active, active, np.full(sentences, START, np.int32), np.zeros((sentences, 1), np.float32)
-    )
-    history = np.zeros((sentences, 1, 0), np.int32)  # [B, K, words so far]
+    starts = np.full(sentences * width, START, np.int32)
+    beams = Beams(active, active.repeat(width), starts, np.zeros((sentences, width), np.float32))
+    history = np.zeros((sentences, width, 0), np.int32)  # [B, K, words so far]
     ended_scores = np.full((sentences, wanted), -np.inf, np.float32)  # ascending
 
-    for _ in range(max_length - 1):
+    for steps in count(1):
         scores, parents, words = step(beams)
         closing = words == EOS_ID
         for row, slot in np.argwhere(closing & (scores > ended_scores[:, :1])):
@@ -66,6 +72,15 @@ def beam_search(
 
         # Scores only fall, so a hypothesis below all the wanted endings can never matter.
         live = ~closing & (scores > ended_scores[:, :1])
+        for row in np.flatnonzero(last_steps[active] <= steps):
+            if independent or not results[active[row]]:
+                results[active[row]] += [
+                    Hypothesis([*history[row, parent].tolist(), int(word)], score, ended=False)
+                    for score, parent, word in zip(
+                        *(part[row, live[row]] for part in (scores, parents, words)), strict=True
+                    )
+                ]
+            live[row] = False
         going_on = np.flatnonzero(live.any(1)).astype(np.int32)
         active, ended_scores = active[going_on], ended_scores[going_on]
         if not going_on.size:
@@ -82,11 +97,6 @@ def beam_search(
         )
         history = np.concatenate([history[rows, parents], words[:, :, None]], 2)
 
-    for row, sentence in enumerate(active):
-        results[sentence] = results[sentence] or [
-            Hypothesis(history[row, slot].tolist(), beams.scores[row, slot], ended=False)
-            for slot in np.flatnonzero(beams.scores[row] > -np.inf)
-        ]
     return [_rank(found, wanted, alpha)[: wanted if n_best else 1] for found in results]
 
 

@@ -1,8 +1,11 @@
 """Choosing each sentence's candidates from one step's logits.
 
-Logits [L, V] exist for live hypotheses only; `rows` [B, K] says which belong to each slot, and
-`scores` [B, K] are the slots' log-probabilities so far.
+There are logits [L, V] from each member of the ensemble, whose log-probabilities add up. They exist
+for live hypotheses only; `rows` [B, K] says which belong to each slot, and `scores` [B, K] are the
+slots' log-probabilities so far. Settings are tensors, so that one graph serves them all.
 """
+
+from collections.abc import Sequence
 
 import numpy as np
 import tensorflow as tf
@@ -10,36 +13,52 @@ import tensorflow as tf
 from nematus.search.beam import Candidates
 
 _CHUNK = 64
+NO_WORD = -1  # as the banned word
+
+
+def _count_chunks(words: int) -> int:
+    return -(-words // _CHUNK)
+
+
+def _in_chunks(values: tf.Tensor) -> tf.Tensor:
+    """[L, V] to [L * chunks, _CHUNK]."""
+    padding = [[0, 0], [0, -values.shape[1] % _CHUNK]]
+    return tf.reshape(tf.pad(values, padding, constant_values=-np.inf), [-1, _CHUNK])
 
 
 def best_candidates(
-    logits: tf.Tensor, rows: tf.Tensor, scores: tf.Tensor, k: int, banned: int | None = None
+    members: Sequence[tf.Tensor],
+    rows: tf.Tensor,
+    scores: tf.Tensor,
+    k: tf.Tensor,
+    banned: tf.Tensor,
 ) -> Candidates:
     """The exact top k of each sentence, never the word `banned`.
 
     They lie in the k chunks of the vocabulary with the highest maxima, so only those are sorted.
     """
     sentences, slots = tf.unstack(tf.shape(scores))
-    chunks = -(-logits.shape[1] // _CHUNK)
-    padding = [[0, 0], [0, chunks * _CHUNK - logits.shape[1]]]
-    chunked = tf.reshape(tf.pad(logits, padding, constant_values=-np.inf), [-1, _CHUNK])
+    logits = tf.add_n(members)
+    chunks, chunked = _count_chunks(logits.shape[1]), _in_chunks(logits)
     maxima = tf.reshape(tf.reduce_max(chunked, 1), [-1, chunks])  # [L, chunks]
-    highest = tf.reduce_max(maxima, 1, keepdims=True)
-    shifted = tf.reshape(chunked, [-1, chunks * _CHUNK]) - highest
-    normaliser = highest[:, 0] + tf.math.log(tf.reduce_sum(tf.exp(shifted), 1))
+    if len(members) == 1:
+        highest = tf.reduce_max(maxima, 1, keepdims=True)
+        shifted = tf.reshape(chunked, [-1, chunks * _CHUNK]) - highest
+        normaliser = highest[:, 0] + tf.math.log(tf.reduce_sum(tf.exp(shifted), 1))
+    else:
+        normaliser = tf.add_n([tf.reduce_logsumexp(member, 1) for member in members])
     offsets = scores - tf.gather(normaliser, rows)  # logit + offset is a candidate's score
 
     bounds = tf.reshape(tf.gather(maxima, rows) + offsets[:, :, None], [sentences, -1])
     # In each hypothesis, one chunk may owe its place to the banned word.
-    searched = tf.minimum(k if banned is None else k + slots, slots * chunks)
+    searched = tf.minimum(k + tf.where(tf.equal(banned, NO_WORD), 0, slots), slots * chunks)
     winners = tf.math.top_k(bounds, searched).indices  # [B, searched]
     parents, chunk = winners // chunks, winners % chunks
 
     totals = tf.gather(chunked, tf.gather(rows, parents, batch_dims=1) * chunks + chunk)
     totals += tf.gather(offsets, parents, batch_dims=1)[:, :, None]  # [B, searched, _CHUNK]
     words = chunk[:, :, None] * _CHUNK + tf.range(_CHUNK)
-    if banned is not None:
-        totals = tf.where(tf.equal(words, banned), -np.inf, totals)
+    totals = tf.where(tf.equal(words, banned), -np.inf, totals)
     best = tf.math.top_k(tf.reshape(totals, [sentences, -1]), tf.minimum(k, searched * _CHUNK))
     words = tf.gather(tf.reshape(words, [sentences, -1]), best.indices, batch_dims=1)
     return Candidates(
@@ -49,11 +68,35 @@ def best_candidates(
     )
 
 
+def noise_width(words: int) -> int:
+    """How many random numbers `sampled_candidates` needs for one draw."""
+    return _count_chunks(words) + _CHUNK
+
+
 def sampled_candidates(
-    logits: tf.Tensor, rows: tf.Tensor, scores: tf.Tensor, seed: tf.Tensor
+    members: Sequence[tf.Tensor],
+    rows: tf.Tensor,
+    scores: tf.Tensor,
+    temperature: tf.Tensor,
+    banned: tf.Tensor,
+    noise: tf.Tensor,
 ) -> Candidates:
-    """One draw for each sentence's single hypothesis."""
-    log_probabilities = tf.gather(tf.nn.log_softmax(logits), rows[:, 0])
-    words = tf.random.stateless_categorical(log_probabilities, 1, seed, tf.int32)
-    totals = scores + tf.gather(log_probabilities, words, batch_dims=1)
-    return Candidates(totals, tf.zeros_like(words), words)
+    """One draw for each slot: a chunk, then a word in it, each as the maximum under Gumbel noise.
+
+    That takes few random numbers, and rounding in the logits hardly ever changes the outcome.
+    `noise` has a row for each slot of the leading sentences; any others are padding.
+    """
+    size = members[0].shape[1]
+    chunks = _count_chunks(size)
+    rows, scores = rows[: tf.shape(noise)[0]], scores[: tf.shape(noise)[0]]
+    summed = tf.add_n([tf.nn.log_softmax(member / temperature) for member in members])
+    chunked = _in_chunks(summed + tf.one_hot(banned, size, -np.inf, 0.0))
+    masses = tf.gather(tf.reshape(tf.reduce_logsumexp(chunked, 1), [-1, chunks]), rows)
+    chunk = tf.argmax(masses + noise[:, :, :chunks], 2, tf.int32)  # [B, K]
+    within = tf.gather(chunked, rows * chunks + chunk)  # [B, K, _CHUNK]
+    place = tf.argmax(within + noise[:, :, chunks:], 2, tf.int32)
+    return Candidates(
+        scores + tf.gather(within, place, batch_dims=2),
+        tf.broadcast_to(tf.range(tf.shape(rows)[1]), tf.shape(rows)),
+        chunk * _CHUNK + place,
+    )

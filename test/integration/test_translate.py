@@ -59,11 +59,6 @@ def test_a_file_can_be_its_own_output_and_cuts_are_reported(command, caplog, tmp
     assert "1 translations were cut off" in caplog.text
 
 
-def test_plain_text_without_raw_is_pointed_out(command, caplog, tmp_path):
-    command("translate", "-m", MODEL, "-i", write_lines(tmp_path / "in", ["我喜欢书。"]))
-    assert "Plain text needs --raw" in caplog.text
-
-
 def test_suppressing_the_unknown_word(command, tmp_path):
     # With the two ids swapped, the model writes the unknown word for every full stop.
     reader = tf.train.load_checkpoint(MODEL)

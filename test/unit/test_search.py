@@ -3,7 +3,7 @@ import pytest
 import tensorflow as tf
 
 from nematus.search.beam import Candidates, beam_search
-from nematus.search.selection import best_candidates, sampled_candidates
+from nematus.search.selection import NO_WORD, best_candidates, noise_width, sampled_candidates
 
 WORDS = 6
 
@@ -61,7 +61,7 @@ def test_stopping_early_changes_nothing(k, max_length, alpha, n_best):
     assert sizes[-1] < sizes[0] or max_length == 3  # finished sentences leave the batch
 
 
-@pytest.mark.parametrize("words, banned", [(1000, None), (1000, 2), (128, 2), (5, None)])
+@pytest.mark.parametrize("words, banned", [(1000, NO_WORD), (1000, 2), (128, 2), (5, NO_WORD)])
 def test_chunked_selection_is_the_exact_top_k(words, banned):
     random = np.random.default_rng(0)
     logits = random.normal(size=(5, words)).astype(np.float32)
@@ -69,17 +69,46 @@ def test_chunked_selection_is_the_exact_top_k(words, banned):
     rows = np.array([[0, 1, 2], [3, 4, 4]], np.int32)
     scores = np.array([[-1, -1.2, -1.3], [-2, -2.1, -np.inf]], np.float32)
     totals = tf.nn.log_softmax(logits).numpy()[rows] + scores[:, :, None]
-    if banned:
+    if banned != NO_WORD:
         totals[:, :, banned] = -np.inf
     expected = np.argsort(-totals.reshape(2, -1))[:, :4]
-    found = best_candidates(tf.constant(logits), rows, tf.constant(scores), 4, banned)
+    found = best_candidates([tf.constant(logits)], rows, tf.constant(scores), 4, banned)
     assert (found.parents * words + found.words).numpy().tolist() == expected.tolist()
     assert np.allclose(found.scores, np.take_along_axis(totals.reshape(2, -1), expected, 1))
 
 
-def test_samples_follow_the_distribution():
-    logits = tf.math.log([[0.7, 0.2, 0.1]])
-    found = sampled_candidates(logits, tf.zeros([4000, 1], tf.int32), tf.zeros([4000, 1]), [1, 2])
+def test_an_ensemble_adds_log_probabilities():
+    members = tf.unstack(np.random.default_rng(1).normal(size=(3, 1, 200)).astype(np.float32))
+    totals = sum(tf.nn.log_softmax(member).numpy()[0] for member in members)
+    found = best_candidates(members, tf.zeros([1, 1], tf.int32), tf.zeros([1, 1]), 5, NO_WORD)
+    assert found.words.numpy()[0].tolist() == np.argsort(-totals)[:5].tolist()
+    assert np.allclose(found.scores[0], np.sort(totals)[::-1][:5])
+
+
+def test_each_sentence_has_its_own_length_limit():
+    limits = np.arange(40) % 5 + 2
+    found = beam_search(
+        table_step(40, 3, []), 40, beam_size=3, max_length=limits, alpha=0, n_best=True
+    )
+    for sentence, (hypotheses, limit) in enumerate(zip(found, limits, strict=True)):
+        expected = never_stopping_search(sentence, 3, limit, 0)
+        assert [each.words for each in hypotheses] == [words for _, words in expected]
+
+
+@pytest.mark.parametrize(
+    "members, temperature, banned", [(1, 1.0, NO_WORD), (1, 2.0, NO_WORD), (2, 1.0, 3)]
+)
+def test_samples_follow_the_distribution(members, temperature, banned):
+    chances = np.full(130, 1e-30)
+    chances[[0, 3, 70, 129]] = [0.4, 0.3, 0.2, 0.1]
+    tempered = chances ** (1 / temperature) / (chances ** (1 / temperature)).sum()
+    expected = np.where(np.arange(130) == banned, 0, tempered**members)
+    found = sampled_candidates(
+        [tf.constant(np.log([chances]) + 3, tf.float32)] * members,
+        *(tf.zeros([1000, 4], tf.int32), tf.zeros([1000, 4]), temperature, banned),
+        np.random.default_rng(0).gumbel(size=(1000, 4, noise_width(130))).astype(np.float32),
+    )
     words = found.words.numpy().ravel()
-    assert np.bincount(words) / 4000 == pytest.approx([0.7, 0.2, 0.1], abs=0.03)
-    assert np.allclose(found.scores[:, 0], logits.numpy()[0, words])
+    shares = np.bincount(words, minlength=130) / 4000
+    assert shares == pytest.approx(expected / expected.sum(), abs=0.03)
+    assert np.allclose(found.scores.numpy().ravel(), members * np.log(tempered[words]), atol=1e-5)
