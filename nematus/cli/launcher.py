@@ -16,6 +16,7 @@ COMMANDS = {
     "train": "train a model",
     "translate": "translate a file",
     "score": "score sentence pairs with a model",
+    "rescore": "add the costs of models to an n-best list",
     "evaluate": "score translations against references",
     "analyse": "count vocabularies and unknown words",
     "factors": "write Chinese text in an input scheme",
