@@ -9,12 +9,11 @@ import tensorflow as tf
 from nematus.checkpoint.files import INDEX, staged
 from nematus.checkpoint.names import first_version_name, theano_name
 from nematus.checkpoint.npz import NpzReader
+from nematus.checkpoint.theano import NO_EFFECT
 from nematus.errors import NematusError
 
 SMOOTHED = "_smooth"
-_MODEL_SCOPES = ("encoder", "decoder", "Wemb", "ff_")
-_SLOTS = ("/Adam", "/Adadelta", "/RMSProp")
-_NO_EFFECT = "decoder_c_tt"  # Theano adds it to every attention score, so the softmax cancels it
+_MODEL_SCOPES = ("encoder", "decoder", "Wemb", "ff_", "transformer_model/")
 
 
 def write_arrays(prefix: str, arrays: Mapping[str, np.ndarray | tf.Tensor]) -> None:
@@ -44,9 +43,10 @@ class _TensorFlowReader:
         try:
             self._reader = tf.train.load_checkpoint(prefix)
             shapes = self._reader.get_variable_to_shape_map()
-        except (tf.errors.OpError, ValueError, RuntimeError):
+            types = self._reader.get_variable_to_dtype_map()
+        except (tf.errors.OpError, KeyError, TypeError, ValueError, RuntimeError):
             raise NematusError(f"{prefix}{INDEX} is damaged, or is not a checkpoint") from None
-        self.shapes = {name: tuple(shape) for name, shape in shapes.items()}
+        self.shapes = {name: tuple(shapes[name]) for name in shapes if types[name].is_numeric}
 
     def read(self, name: str) -> np.ndarray:
         try:
@@ -88,11 +88,17 @@ class Checkpoint:
         self._unread -= {stored, stored.removesuffix(SMOOTHED)}
         return values
 
+    def require_room_for(self, depths: Mapping[str, int]) -> None:
+        """Each layer has weights, so an absurd depth shows before any layer is built."""
+        for name, depth in depths.items():
+            if depth > len(self._shapes):
+                raise self._misfit(f"it has too few arrays for --{name} {depth}")
+
     def require_all_weights_read(self) -> None:
         """A weight left over means that the options describe a smaller model than this one."""
-        for name in sorted(self._unread - {_NO_EFFECT}):
-            is_training_state = name.removesuffix("_1").endswith((*_SLOTS, SMOOTHED))
-            if name.startswith(_MODEL_SCOPES) and not is_training_state:
+        for name in sorted(self._unread - {NO_EFFECT}):
+            is_optimiser_slot = name.rpartition("/")[0] in self._shapes
+            if name.startswith(_MODEL_SCOPES) and not (is_optimiser_slot or SMOOTHED in name):
                 raise self._misfit(f"they have no use for its {name}")
 
     def _misfit(self, detail: str) -> NematusError:

@@ -22,6 +22,9 @@ COMMANDS = {
     "factors": "write Chinese text in an input scheme",
     "build_dictionary": "build the dictionaries of a prepared file",
     "benchmark": "time command lines against each other",
+    "average": "average checkpoints into one model",
+    "export": "export a Transformer to CTranslate2",
+    "theano_tf_convert": "convert an RNN to or from the Theano version",
 }
 
 

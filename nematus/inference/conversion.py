@@ -4,6 +4,7 @@ import logging
 import os
 import shutil
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,8 @@ from nematus.config.legacy import theano_config
 from nematus.config.option import options_of
 from nematus.config.saved import config_of
 from nematus.errors import NematusError
-from nematus.inference.saved_model import SavedModel
+from nematus.inference.saved_model import SavedModel, named_weights
+from nematus.runtime import start_tensorflow
 from nematus.text.files import write_json
 
 logger = logging.getLogger(__name__)
@@ -32,14 +34,17 @@ def last_checkpoints(prefix: str, count: int) -> list[str]:
 def average(names: Sequence[str], output: str) -> None:
     """Save the mean of the weights with which each model translates."""
     first = SavedModel.open(names[0])
-    prefixes = [first.prefix]
+    # Alike models share their options and dictionaries, which are held once.
+    models = [first]
     for name in names[1:]:
         _check_alike(first, other := SavedModel.open(name))
-        prefixes.append(other.prefix)
+        models.append(replace(first, prefix=other.prefix, smoothed=other.smoothed))
+    prefixes = [model.prefix for model in models]
     _check_output(output, prefixes)
-    sums = {name: values.astype(np.float64) for name, values in first.weights().items()}
-    for prefix in prefixes[1:]:
-        for name, values in SavedModel.open(prefix).weights().items():
+    start_tensorflow()
+    sums = {name: values.astype(np.float64) for name, values in named_weights(first.load()).items()}
+    for model in models[1:]:
+        for name, values in named_weights(model.load()).items():
             sums[name] += values
     means = {name: (total / len(names)).astype(np.float32) for name, total in sums.items()}
     _save(output, first, means, {})
@@ -51,8 +56,10 @@ def from_theano(name: str, output: str) -> None:
     if not (files.is_single_file(model.prefix) and model.options.theano_compat):
         raise NematusError(f"{model.prefix} is not a model of the Theano version")
     _check_output(output, [model.prefix])
+    start_tensorflow()
+    weights = named_weights(model.load())
     # Scripts copy the Theano config over ours. Its model_version then tells the original the names.
-    weights = {first_version_name(name): values for name, values in model.weights().items()}
+    weights = {first_version_name(name): values for name, values in weights.items()}
     _save(output, model, weights, {"model_version": 0.1})
     logger.info("Saved %s", output)
 
@@ -64,10 +71,11 @@ def to_theano(name: str, output: str) -> None:
     _check_output(output, [model.prefix])
     if files.exists(output):
         raise NematusError(f"{output} is a TensorFlow model's prefix, and would lose its config")
+    start_tensorflow()
     from nematus.checkpoint.arrays import write_npz
 
     unknown_ids = [vocabulary.unknown_id for vocabulary in model.codec.sources]
-    arrays = theano_arrays(model.weights(), model.options, unknown_ids)
+    arrays = theano_arrays(named_weights(model.load()), model.options, unknown_ids)
     Path(output).parent.mkdir(parents=True, exist_ok=True)
     write_npz(output, arrays)
     write_json(output + files.CONFIG, theano_config(model.options))

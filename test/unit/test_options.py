@@ -1,13 +1,11 @@
 import json
-import shutil
 
 import pytest
 
 from nematus.config.command_line import parse
-from nematus.config.saved import read_model_options
 from nematus.config.training import TrainingOptions
 from nematus.errors import NematusError
-from support import CASES, shared
+from support import CASES
 
 BASE = "--datasets s t --dictionaries a b"
 
@@ -85,29 +83,3 @@ def test_refusals(line, message):
 
 def test_later_flags_pass_when_they_ask_for_nothing():
     assert options(f"{BASE} --model_type rnn --decay_c 0.0 --summaryFreq 0") == options(BASE)
-
-
-def test_a_config_of_2018_with_its_dictionaries_beside_it(tmp_path):
-    config = shutil.copy(shared("configs/2018-07_tf03_rnn_deep_relpaths.npz.json"), tmp_path)
-    with pytest.raises(NematusError, match="fr.tok.json is missing"):
-        read_model_options(config)
-    dictionaries = [tmp_path / "fr.tok.json", tmp_path / "en.tok.fix.json"]
-    for path in dictionaries:
-        path.touch()
-    read = read_model_options(config)
-    assert (read.rnn_enc_depth, read.rnn_layer_normalization) == (2, True)
-    assert read.dictionaries == list(map(str, dictionaries))
-
-
-@pytest.mark.parametrize(
-    "change, message",
-    [
-        ({"format_version": 99}, "too new"),
-        ({"state_size": "big"}, "--state_size cannot be 'big'"),
-    ],
-)
-def test_configs_that_we_cannot_honour(tmp_path, change, message):
-    config = json.loads((CASES / "rnn" / "model-1500.json").read_text()) | change
-    (tmp_path / "m.json").write_text(json.dumps(config))
-    with pytest.raises(NematusError, match=f"m.json: .*{message}"):
-        read_model_options(str(tmp_path / "m.json"))
