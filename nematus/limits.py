@@ -1,6 +1,7 @@
 """How large an input may be. Past a limit comes a refusal that names the file and the line."""
 
 LINE_CHARACTERS = 1_000_000  # in a line of any text file
+ALIGNMENT_CHARACTERS = 50_000_000  # in a line of an alignment file, which may be a whole matrix
 SENTENCE_TOKENS = 5_000  # in a sentence that a model translates or scores
 BAG_MEMBERS = 1_000  # in one factor of one token
 CONFIG_BYTES = 16 << 20  # a config, pipeline or progress file

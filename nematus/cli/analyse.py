@@ -5,7 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
+from nematus.cli.arguments import positive_integer
 from nematus.cli.evaluate import add_format_options
+from nematus.config.encoding import add_encoding_argument
 from nematus.errors import NematusError
 from nematus.metrics.analysis import (
     Corpus,
@@ -16,8 +18,14 @@ from nematus.metrics.analysis import (
 )
 from nematus.metrics.inputs import without_blank_tails
 from nematus.metrics.tables import Table, render
-from nematus.text.files import STANDARD_STREAM, read_lines, write_json
-from nematus.text.held_out import check_line_counts
+from nematus.text.files import (
+    STANDARD_STREAM,
+    display_name,
+    read_together,
+    target_encoding,
+    write_json,
+)
+from nematus.text.held_out import common_length
 
 EPILOG = """\
 example:
@@ -35,12 +43,6 @@ class _OfLastCorpus(argparse.Action):
         if getattr(options.corpora[-1], self.dest):
             parser.error(f"{flag} is given twice; it belongs to the --train before it")
         options.corpora[-1] = replace(options.corpora[-1], **{self.dest: value})
-
-
-def positive_integer(text: str) -> int:
-    if int(text) < 1:
-        raise ValueError(text)
-    return int(text)
 
 
 def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
@@ -95,6 +97,7 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
         help="each system's translation of the same test set",
     )
     add_format_options(parser)
+    add_encoding_argument(parser)
     options = parser.parse_args(argv)
     if not options.corpora and not options.translations:
         parser.error("give --train, -i or both")
@@ -151,9 +154,14 @@ def main(argv: Sequence[str] | None = None) -> None:
     names, paths = [corpus.train for corpus in options.corpora], options.translations
     if options.format == "json" and len(set(names)) < len(names):
         raise NematusError("JSON is keyed by path, so each --train needs a file of its own")
-    systems = without_blank_tails([list(read_lines(path)) for path in paths])
-    check_line_counts(paths, systems)
-    corpora, outputs = analyse_corpora(options.corpora), analyse_translations(systems)
+    # Prepared text is the source, and translations are the target.
+    texts = read_together(paths, target_encoding(options.encoding))
+    systems = without_blank_tails(list(map(list, texts)))
+    common_length(systems, list(map(display_name, paths)))
+    corpora, outputs = (
+        analyse_corpora(options.corpora, options.encoding),
+        analyse_translations(systems),
+    )
     if options.format == "json":
         by_factor = [list(map(asdict, factors)) for factors in corpora]
         content = {

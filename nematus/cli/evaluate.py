@@ -5,6 +5,7 @@ import logging
 import sys
 from collections.abc import Sequence
 
+from nematus.config.encoding import add_encoding_argument
 from nematus.metrics.inputs import read_texts
 from nematus.metrics.report import describe, score_table
 from nematus.metrics.settings import BUILT_IN, Settings
@@ -75,6 +76,7 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
     )
     add("--seed", type=int, default=Settings.seed, help="of the resamples (default: %(default)s)")
     add_format_options(parser)
+    add_encoding_argument(parser)
     options = parser.parse_args(argv)
     if not options.input and sys.stdin.isatty():
         parser.error("name the translations with -i, or pipe them in")
@@ -87,7 +89,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         options.metrics, options.cased, options.resamples, options.seed, options.beer
     )
     paths = options.input or [STANDARD_STREAM]
-    systems, references = read_texts(paths, options.references)
+    systems, references = read_texts(paths, options.references, options.encoding)
 
     from nematus.metrics.evaluation import evaluate
 

@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Sequence
 
+from nematus.cli.arguments import text_parser, whole_number
 from nematus.errors import LineError, NematusError
 from nematus.text.bpe import Bpe
 from nematus.text.chinese.encoder import SourceEncoder
@@ -11,12 +12,6 @@ from nematus.text.chinese.schemes import SCHEMES, Scheme
 from nematus.text.factored import FactorError
 from nematus.text.files import STANDARD_STREAM, display_name, open_output, read_lines
 from nematus.text.pipeline import Pipeline
-
-
-def whole_number(text: str) -> int:
-    if not text.isdecimal():
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 0 or more")
-    return int(text)
 
 
 def add_scheme_options(parser: argparse.ArgumentParser) -> None:
@@ -82,7 +77,7 @@ def _encoder(arguments: argparse.Namespace) -> SourceEncoder:
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = text_parser(__doc__)
     add_scheme_options(parser)
     parser.add_argument(
         "--bpe_codes", metavar="FILE", help="subword-nmt codes; without them no BPE is applied"
@@ -95,7 +90,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         parser.error("give --scheme or --pipeline")
     encoder = _encoder(arguments)
     with open_output(STANDARD_STREAM) as output:
-        for number, line in enumerate(read_lines(STANDARD_STREAM), 1):
+        for number, line in enumerate(read_lines(STANDARD_STREAM, arguments.encoding), 1):
             try:
                 output.write(f"{encoder.encode(line)}\n")
             except FactorError as error:

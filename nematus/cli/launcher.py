@@ -22,6 +22,17 @@ COMMANDS = {
     "factors": "write Chinese text in an input scheme",
     "build_dictionary": "build the dictionaries of a prepared file",
     "benchmark": "time command lines against each other",
+    "shuffle": "shuffle parallel files together",
+    "length": "print the lengths of sentences",
+    "strip_sgml": "print the text of an SGML test set",
+    "tokenizer": "tokenise text by the rules of Moses",
+    "preprocess": "tokenise any two languages and split them by joint BPE",
+    "postprocess": "join the pieces of BPE",
+    "multi_bleu": "print the BLEU of tokenised text",
+    "multi_bleu_detok": "print the BLEU of plain text",
+    "plot_heatmap": "draw attention as heat maps",
+    "copy_unknown_words": "replace unknown words by their source words",
+    "visualize_probs": "show word probabilities as a web page",
     "average": "average checkpoints into one model",
     "export": "export a Transformer to CTranslate2",
     "theano_tf_convert": "convert an RNN to or from the Theano version",
@@ -61,7 +72,7 @@ def main() -> NoReturn:
     if command in COMMANDS:
         sys.argv[:2] = [f"nematus {command}"]
         launch(command)
-    listing = "\n".join(f"  {name:18}{summary}" for name, summary in COMMANDS.items())
+    listing = "\n".join(f"  {name:20}{summary}" for name, summary in COMMANDS.items())
     usage = f"usage: nematus COMMAND [OPTIONS]\n\n{listing}"
     if command in ("-h", "--help"):
         print(usage)

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 import nematus
-from nematus.cli.factors import add_scheme_options, require_pieces, scheme_options, whole_number
+from nematus.cli.arguments import positive_integer, text_parser, whole_number
+from nematus.cli.factors import add_scheme_options, require_pieces, scheme_options
 from nematus.config.presets import PRESETS
 from nematus.config.recipe import bpe_merges, default_recipe, preset_recipe
 from nematus.text.chinese.schemes import Scheme
@@ -21,16 +22,31 @@ logger = logging.getLogger(__name__)
 
 
 def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = text_parser(__doc__)
     add = parser.add_argument
-    add("--train", nargs=2, required=True, metavar=("SRC", "TRG"), help="raw Chinese and English")
+    add(
+        "--train",
+        nargs="+",
+        required=True,
+        metavar=("SRC", "TRG"),
+        help="raw Chinese and English: two files, or one with tab-separated columns",
+    )
     for name in ("dev", "test"):
         add(
             f"--{name}",
             nargs="+",
-            metavar=("SRC TRG", "MORE_REFS"),
-            help=f"the {name} set, with one or more translations; plain text or NIST's SGML",
+            metavar=("SRC", "REF"),
+            help=f"the {name} set, with one or more translations: plain text or NIST's SGML, or "
+            "one tab-separated file",
         )
+    add(
+        "--columns",
+        nargs=2,
+        type=positive_integer,
+        default=(),
+        metavar=("ZH", "EN"),
+        help="in tab-separated files, counted from 1 (default: the only two that hold such text)",
+    )
     add("--out", required=True, metavar="DIR", help="the folder to write")
     add("--preset", choices=PRESETS, help="a paper's scheme, text settings and training settings")
     add("--lowercase", action="store_true", help="lower-case the English, in place of truecasing")
@@ -45,9 +61,12 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
     arguments = parser.parse_args(argv)
     if not (arguments.scheme or arguments.preset):
         parser.error("give --scheme or --preset")
-    for name, paths in _sets(arguments).items():
-        if len(paths) < 2:
-            parser.error(f"--{name} needs a Chinese file and at least one English file")
+    if len(arguments.train) > 2:
+        parser.error("--train takes a Chinese and an English file, or one tab-separated file")
+    if arguments.columns and all(len(paths) > 1 for paths in _sets(arguments).values()):
+        parser.error("--columns is for a set that is one tab-separated file")
+    if len(set(arguments.columns)) == 1:
+        parser.error("--columns names one column twice")
     return arguments
 
 
@@ -66,7 +85,8 @@ def _settings(arguments: argparse.Namespace) -> Settings:
     scheme = Scheme.parse(chosen("scheme"), **scheme_options(arguments))
     if arguments.source_merges:
         require_pieces(scheme, "--source_merges")
-    return Settings(scheme, arguments.lowercase, chosen("source_merges"), chosen("target_merges"))
+    merges = chosen("source_merges"), chosen("target_merges")
+    return Settings(scheme, arguments.lowercase, *merges, arguments.encoding, arguments.columns)
 
 
 def _report(corpus: PreparedCorpus) -> None:

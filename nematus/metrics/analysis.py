@@ -6,10 +6,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from nematus.errors import LineError, NematusError
-from nematus.text.dictionaries import count_columns, usual_factors
-from nematus.text.factored import FACTOR_SEPARATOR, FactorError, split_columns
-from nematus.text.files import PathLike, display_name, read_lines
+from nematus.errors import NematusError
+from nematus.text.dictionaries import TokenCounts
+from nematus.text.files import UTF8, PathLike, display_name, read_lines
 from nematus.text.vocabulary import Vocabulary, build_dictionary
 
 # Old dictionaries spell it UNK; post-processing may lower its case or attach punctuation.
@@ -22,7 +21,7 @@ class Corpus:
 
     train: PathLike
     test: PathLike | None = None
-    factors: int | None = None  # by default, as many as the first token has
+    factors: int | None = None  # by default, as many as most tokens have
     bag_factors: Collection[int] = ()
     vocab_sizes: Sequence[int] = ()  # factors beyond these keep their whole vocabulary
 
@@ -51,18 +50,22 @@ class OutputFigures:
     reduction: float | None  # percent fewer than the baseline's, if that has any
 
 
-def analyse_corpora(corpora: Sequence[Corpus]) -> list[list[FactorFigures]]:
+def analyse_corpora(corpora: Sequence[Corpus], encoding: str = UTF8) -> list[list[FactorFigures]]:
     """The figures of each factor of each corpus. The first corpus is the baseline."""
     results: list[list[FactorFigures]] = []
     baseline = 0
     for corpus in corpora:
-        train = count_factors(corpus.train, corpus.factors, corpus.bag_factors)
+        train = count_factors(corpus.train, corpus.factors, corpus.bag_factors, encoding)
         if len(corpus.vocab_sizes) > len(train):
             raise NematusError(
                 f"{len(corpus.vocab_sizes)} vocabulary sizes were given for "
                 f"{display_name(corpus.train)}, whose number of factors is {len(train)}"
             )
-        test = count_factors(corpus.test, len(train), corpus.bag_factors) if corpus.test else []
+        test = (
+            count_factors(corpus.test, len(train), corpus.bag_factors, encoding)
+            if corpus.test
+            else []
+        )
         baseline = baseline or len(train[0])
         results.append(
             [
@@ -76,33 +79,20 @@ def analyse_corpora(corpora: Sequence[Corpus]) -> list[list[FactorFigures]]:
 
 
 def count_factors(
-    path: PathLike, factors: int | None = None, bag_factors: Collection[int] = ()
+    path: PathLike,
+    factors: int | None = None,
+    bag_factors: Collection[int] = (),
+    encoding: str = UTF8,
 ) -> list[Counter[str]]:
     """How often each value occurs, per factor."""
     name = display_name(path)
-    tokens: Counter[str] = Counter()
-    # The first token of each width, with its line: a pipe cannot be read again to find a misfit.
-    firsts: dict[int, tuple[int, str]] = {}
-    for number, line in enumerate(read_lines(path), 1):
-        types, words = len(tokens), line.split()
-        tokens.update(words)
-        if len(tokens) > types:  # only a new token can be malformed
-            for word in words:
-                if (separators := word.count(FACTOR_SEPARATOR)) not in firsts:
-                    firsts[separators] = number, word
-    if not tokens:
-        raise NematusError(f"{name} is empty")
-    factors = factors or usual_factors(tokens)
-    for number, word in firsts.values():
-        try:
-            split_columns(word, factors)
-        except FactorError as error:
-            raise LineError(name, number, f"{error}; --factors sets the number") from None
+    file = TokenCounts(read_lines(path, encoding), name)
+    factors = factors or file.usual_factors
     if strays := set(bag_factors).difference(range(factors)):
         raise NematusError(
             f"{name} has no factor {min(strays)} to read as a bag: its last is {factors - 1}"
         )
-    counts = count_columns(tokens, factors, bag_factors)
+    counts = file.columns(factors, bag_factors)
     if not all(counts):
         raise NematusError(f"factor {counts.index(Counter())} of {name} is always empty")
     return counts

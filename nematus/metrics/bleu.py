@@ -27,11 +27,13 @@ class Bleu:
     def statistics(
         self, hypotheses: Sequence[Segment], references: Sequence[Segment]
     ) -> list[list[int]]:
-        known = self._bleu._extract_reference_info([" ".join(line.words) for line in references])
-        return [
-            self._bleu._compute_segment_statistics(" ".join(line.words), known)
-            for line in hypotheses
-        ]
+        texts = ([" ".join(line.words) for line in lines] for lines in (hypotheses, references))
+        return self.counts(*texts)
+
+    def counts(self, hypotheses: Sequence[str], references: Sequence[str]) -> list[list[int]]:
+        """For tokenised lines: the two lengths, the matches of each order, then the n-grams."""
+        known = self._bleu._extract_reference_info(references)
+        return [self._bleu._compute_segment_statistics(line, known) for line in hypotheses]
 
     def scores(self, totals: Sequence[float]) -> list[float]:
         length, reference_length, *counts = map(round, totals)

@@ -4,21 +4,27 @@ import logging
 from collections.abc import Sequence
 
 from nematus.errors import LineError, NematusError
-from nematus.text.files import PathLike, display_name
-from nematus.text.held_out import check_line_counts, in_order, read_once, texts_of
+from nematus.text.files import UTF8, PathLike, display_name, source_encoding, target_encoding
+from nematus.text.held_out import common_length, in_order, read_once, texts_of
 from nematus.text.sgml import Line
 
 logger = logging.getLogger(__name__)
 
 
 def read_texts(
-    system_paths: Sequence[PathLike], reference_paths: Sequence[PathLike]
+    system_paths: Sequence[PathLike], reference_paths: Sequence[PathLike], encoding: str = UTF8
 ) -> tuple[list[list[str]], list[list[str]]]:
     """The lines of each system and of each reference set; an SGML file may hold several of these.
 
     SGML segments are matched by id. Plain text is taken to be in the first SGML set's order.
     """
-    files = read_once([*reference_paths, *system_paths])
+    if "," in encoding:  # the translations', then the references'
+        files = read_once(system_paths, source_encoding(encoding))
+        files |= read_once(
+            [p for p in reference_paths if p not in files], target_encoding(encoding)
+        )
+    else:
+        files = read_once([*reference_paths, *system_paths], encoding)
     references = [
         text for path in reference_paths for text in texts_of(path, files[path], "refset")
     ]
@@ -39,8 +45,7 @@ def read_texts(
     order = next((text for text in texts if text.ids), texts[0])
     aligned = [[line.text for line in in_order(text, order)] for text in texts]
     aligned = without_blank_tails(aligned, keep=len(order.ids))
-    check_line_counts([text.name for text in texts], aligned)
-    length = len(aligned[0])
+    length = common_length(aligned, [text.name for text in texts], len(order.ids))
     for reference in references:
         for line in reference.lines[:length]:
             if not line.text.strip():

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 
 from nematus.errors import NematusError
-from nematus.text.held_out import check_line_counts
+from nematus.text.held_out import common_length
 
 _tokenise = Tokenizer13a()
 
@@ -63,4 +63,4 @@ def check_aligned(systems: Sequence[Sequence[str]], references: Sequence[Sequenc
         raise NematusError("scoring needs at least one translation and one reference")
     names = [f"system {n + 1}" for n in range(len(systems))]
     names += [f"reference set {n + 1}" for n in range(len(references))]
-    check_line_counts(names, texts)
+    common_length(texts, names, at_least=max(map(len, texts)))

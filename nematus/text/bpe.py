@@ -1,6 +1,7 @@
 """Byte pair encoding, by subword-nmt."""
 
 import io
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import redirect_stderr
@@ -11,6 +12,7 @@ from nematus.errors import LineError, NematusError
 from nematus.text.files import PathLike, display_name, read_lines
 
 CONTINUED = "@@"
+_JOINT = re.compile(rf"{CONTINUED}(?:\s+|$)")
 _HEADERS = ("#version: 0.1", "#version: 0.2")
 _LONGEST_WORD = 200  # subword-nmt takes quadratic time in a word's length
 
@@ -69,6 +71,11 @@ class Bpe:
 
         # Told the number of merges, it does not exit on codes that have none.
         return BPE(io.StringIO("\n".join(self.codes)), merges=self.merges, separator="")
+
+
+def join_line(line: str) -> str:
+    """Undo BPE, and leave all other spaces as they are."""
+    return _JOINT.sub("", line)
 
 
 def join_pieces(pieces: Sequence[str]) -> Iterator[str]:

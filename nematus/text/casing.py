@@ -1,10 +1,15 @@
 """Takes the capitals that carry no meaning out of English, and puts them back."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from nematus.text.joints import close_joints
+
 _SENTENCE_ENDS = frozenset(".?!")
+# A URL, a site's name or an e-mail address, with its joints closed.
+_ADDRESS = re.compile(r"\w+ ?: ?/ ?/|www\.|[\w.+-]+(@\w|\.(com|org|net|edu|gov|cn|io)\b)")
 
 
 @dataclass(frozen=True)
@@ -40,9 +45,14 @@ class Casing:
     def restore(self, tokens: Sequence[str]) -> list[str]:
         result = list(map(self.forms.get, tokens, tokens) if self.lowercase else tokens)
         for start in _sentence_starts(tokens):
-            if result[start].islower():
+            if result[start].islower() and not _begins_address(result, start):
                 result[start] = result[start].capitalize()
         return result
+
+
+def _begins_address(tokens: Sequence[str], start: int) -> bool:
+    text = close_joints(" ".join(token[:100] for token in tokens[start : start + 8]))
+    return _ADDRESS.match(text.replace(" @-@ ", "-")) is not None
 
 
 def _is_capitalised(token: str) -> bool:

@@ -8,7 +8,7 @@ from nematus.text.bpe import CONTINUED, Bpe, join_pieces
 from nematus.text.casing import Casing
 from nematus.text.escaping import TARGET_ESCAPES
 from nematus.text.joints import close_joints, mark_joints
-from nematus.text.moses import MosesScript
+from nematus.text.moses import TOKENISER, MosesScript
 from nematus.text.normalisation import normalise
 
 # Moses knows only straight quotes: it would cut "don’t" in three, and never join it again.
@@ -18,7 +18,7 @@ _LONG_ROW_OF_DOTS = re.compile(r"\.{32}")  # Moses takes quadratic time over one
 
 class Tokeniser:
     def __init__(self) -> None:
-        self._tokeniser = MosesScript("tokenizer-v1.1.perl", "-a", "-no-escape")
+        self._tokeniser = MosesScript(TOKENISER, "-a", "-no-escape")
         self._detokeniser = MosesScript("detokenizer.perl")
 
     def tokenise(self, lines: Sequence[str]) -> list[str]:

@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from functools import partial
 from itertools import chain, zip_longest
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO, Any, TextIO, cast
 
 from nematus import limits
@@ -21,6 +22,7 @@ from nematus.errors import LineError, NematusError
 PathLike = str | os.PathLike[str]
 STANDARD_STREAM = "-"
 UTF8 = "utf-8"
+_DESCRIPTORS = ("/dev/std", "/dev/fd/")
 
 # Text is decoded a block at a time; a mark in place of bad bytes tells which line has them.
 _BAD_BYTES = "\udcff"
@@ -38,14 +40,43 @@ def nearest_folder(folder: PathLike) -> Path:
     return next(path for path in (folder, *folder.parents) if path.exists())
 
 
+def scratch_folder(folder: PathLike) -> TemporaryDirectory[str]:
+    """On the file system of `folder`, so that finished files move there by renaming."""
+    try:
+        return TemporaryDirectory(prefix=".prepare-", dir=nearest_folder(folder))
+    except OSError as error:
+        raise NematusError(f"cannot write to {folder}: {error.strerror}") from None
+
+
+def output_stems(paths: Sequence[PathLike], folder: PathLike | None) -> dict[PathLike, str]:
+    """How the names of each file's outputs begin: beside it, or else in `folder`."""
+    stems = {path: os.fspath(path) for path in paths}
+    if folder is None:
+        for path, stem in stems.items():
+            if stem == STANDARD_STREAM or stem.startswith(_DESCRIPTORS):
+                raise NematusError(
+                    f"nothing can be written beside {display_name(path)}; give --out"
+                )
+        return stems
+    stems = {path: os.path.join(folder, os.path.basename(path)) for path in paths}
+    if len(set(stems.values())) < len(stems):
+        raise NematusError(f"two files have one name, so their outputs cannot both be in {folder}")
+    os.makedirs(folder, exist_ok=True)
+    return stems
+
+
 def _open_bytes(path: PathLike) -> IO[bytes] | gzip.GzipFile:
     if path == STANDARD_STREAM:
         return open(sys.stdin.fileno(), "rb", closefd=False)
     return gzip.open(path) if os.fspath(path).endswith(".gz") else open(path, "rb")
 
 
-def target_encoding(encoding: str) -> str:
+def source_encoding(encoding: str) -> str:
     """--encoding is one name for all files, or SOURCE,TARGET."""
+    return encoding.partition(",")[0]
+
+
+def target_encoding(encoding: str) -> str:
     return encoding.rpartition(",")[2]
 
 
@@ -67,7 +98,7 @@ def read_lines(
     """
     if not is_encoding(encoding):
         raise NematusError(f"--encoding {encoding} does not name one text encoding or two")
-    name, encoding = display_name(path), encoding.partition(",")[0]
+    name, encoding = display_name(path), source_encoding(encoding)
     shown = "UTF-8" if encoding == UTF8 else encoding
     misread = f"not {shown}; name the file's encoding with --encoding (gb18030, big5, utf-16 ...)"
     try:
@@ -89,6 +120,13 @@ def read_lines(
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise NematusError(f"cannot read {name}: {cause}") from None
+
+
+def read_own_lines(path: PathLike) -> Iterator[str]:
+    """The lines of a file that we wrote, which may have grown past the limit on users' lines."""
+    with open(path, encoding=UTF8, newline="\n") as file:
+        for line in file:
+            yield line[:-1]
 
 
 def read_together(paths: Sequence[PathLike], encoding: str = UTF8) -> list[Iterator[str]]:
@@ -163,6 +201,11 @@ def read_json(path: PathLike, what: str, largest: int = limits.CONFIG_BYTES) -> 
     return content
 
 
+def write_lines(path: PathLike, lines: Iterable[str]) -> None:
+    with open_output(path) as file:
+        file.writelines(f"{line}\n" for line in lines)
+
+
 def write_json(path: PathLike, content: Any) -> None:
     with open_output(path) as file:
         json.dump(content, file, indent=2, ensure_ascii=False)
@@ -194,7 +237,7 @@ def open_output(path: PathLike) -> Iterator[TextIO]:
 
 def _is_stream(path: PathLike) -> bool:
     """Pipes, devices and open descriptors are written in place."""
-    descriptor = os.fspath(path).startswith(("/dev/std", "/dev/fd/"))
+    descriptor = os.fspath(path).startswith(_DESCRIPTORS)
     return descriptor or (os.path.exists(path) and not os.path.isfile(path))
 
 

@@ -1,10 +1,10 @@
 """Reads the files of a dev or test set, plain or in NIST's SGML, and lines them up."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from nematus.errors import NematusError
-from nematus.text.files import PathLike, display_name, read_lines
+from nematus.text.files import UTF8, PathLike, align, display_name, read_together
 from nematus.text.sgml import Line, SegmentId, is_sgml, parse_sets
 
 # The kinds of set that can serve as each kind; "" is documents with no set around them.
@@ -19,9 +19,9 @@ class Text:
     ids: Sequence[SegmentId] = ()  # SGML only
 
 
-def read_held_out(paths: Sequence[PathLike]) -> list[Text]:
+def read_held_out(paths: Sequence[PathLike], encoding: str = UTF8) -> list[Text]:
     """The source in the first file, then each reference in the others, all in one order."""
-    files = read_once(paths)
+    files = read_once(paths, encoding)
     source, *others = texts_of(paths[0], files[paths[0]], "srcset")
     if others:
         raise NematusError(f"{display_name(paths[0])} holds {len(others) + 1} source sets, not one")
@@ -31,13 +31,25 @@ def read_held_out(paths: Sequence[PathLike]) -> list[Text]:
     ]
     order = next((text for text in texts if text.ids), source)
     texts = [Text(text.name, in_order(text, order)) for text in texts]
-    check_line_counts([text.name for text in texts], [text.lines for text in texts])
-    return texts
+    lines = [[line.text for line in text.lines] for text in texts]
+    length = common_length(lines, [text.name for text in texts], len(order.ids))
+    return [Text(text.name, text.lines[:length]) for text in texts]
 
 
-def read_once(paths: Iterable[PathLike]) -> dict[PathLike, list[str]]:
-    """The lines of each file. A pipe may be named twice."""
-    return {path: list(read_lines(path)) for path in dict.fromkeys(paths)}
+def common_length(texts: Sequence[Sequence[str]], names: Sequence[str], at_least: int = 0) -> int:
+    """How many lines the texts share; they may differ only in blank lines after `at_least`."""
+    # The segments of an SGML set count even if they are empty.
+    marked = [["-"] * min(at_least, len(text)) + [*text[at_least:]] for text in texts]
+    return sum(1 for _ in align(marked, names))
+
+
+def read_once(paths: Sequence[PathLike], encoding: str = UTF8) -> dict[PathLike, list[str]]:
+    """The lines of a source file and of each target file. A pipe may be named twice."""
+    files: dict[PathLike, list[str]] = {}
+    for path, lines in zip(paths, read_together(paths, encoding), strict=True):
+        if path not in files:
+            files[path] = list(lines)
+    return files
 
 
 def texts_of(path: PathLike, lines: Sequence[str], kind: str) -> list[Text]:
@@ -68,10 +80,3 @@ def in_order(text: Text, order: Text) -> Sequence[Line]:
             raise NematusError(f"{one.name} lacks {min(missing)}, which {other.name} has")
     by_id = dict(zip(text.ids, text.lines, strict=True))
     return [by_id[key] for key in order.ids]
-
-
-def check_line_counts(names: Sequence[str], texts: Sequence[Sequence[object]]) -> None:
-    if len(set(map(len, texts))) > 1:
-        pairs = zip(names, texts, strict=True)
-        counts = ", ".join(f"{display_name(name)} has {len(text)}" for name, text in pairs)
-        raise NematusError(f"the texts differ in their number of lines: {counts}")

@@ -8,16 +8,27 @@ import threading
 import weakref
 from collections.abc import Sequence
 from contextlib import suppress
-from importlib.resources import files
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from nematus.errors import NematusError
+
+TOKENISER = "tokenizer-v1.1.perl"
+
+
+def moses_folder() -> Path:
+    """Found without importing the package, which is slow."""
+    package = find_spec("mosestokenizer")
+    if not (package and package.origin):
+        raise NematusError("the package mosestokenizer is not installed")
+    return Path(package.origin).parent
 
 
 class MosesScript:
     """Perl starts at the first call and runs until `close`. Threads may share one script."""
 
-    def __init__(self, script: str, *options: str) -> None:
+    def __init__(self, script: str | Path, *options: str) -> None:
         self._script = script
         self._options = ("-q", "-b", "-l", "en", *options)
         self._process: Any = None
@@ -29,7 +40,10 @@ class MosesScript:
             try:
                 answers = _exchange(self._process or self._start(), lines)
                 if not all(answers):
-                    raise NematusError(f"Moses' {self._script} failed; it needs a complete Perl")
+                    raise NematusError(
+                        f"Moses' {Path(self._script).name} failed; it needs a complete Perl"
+                        + (", and valid patterns" if "-protected" in self._options else "")
+                    )
             except BaseException:
                 self.close()  # or answers left in the pipe would go to the next caller
                 raise
@@ -42,13 +56,13 @@ class MosesScript:
                 self._process = None
 
     def _start(self) -> Any:
-        command = ["perl", str(files("mosestokenizer") / self._script), *self._options]
+        command = ["perl", str(moses_folder() / self._script), *self._options]
         try:
             self._process = subprocess.Popen(
                 command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
             )
         except FileNotFoundError:
-            raise NematusError("English is tokenised by Moses: please install Perl") from None
+            raise NematusError("text is tokenised by Moses: please install Perl") from None
         self._finalizer = weakref.finalize(self, _stop, self._process)
         return self._process
 

@@ -8,7 +8,6 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from nematus.errors import LineError, NematusError
 from nematus.text.background import in_background
@@ -18,11 +17,19 @@ from nematus.text.chinese.segmentation import HAN, read_columns
 from nematus.text.dictionaries import dictionary_paths
 from nematus.text.english import TargetEncoder
 from nematus.text.factored import FactorError
-from nematus.text.files import PathLike, display_name, nearest_folder, open_output, read_aligned
+from nematus.text.files import (
+    UTF8,
+    PathLike,
+    display_name,
+    open_output,
+    read_aligned,
+    scratch_folder,
+)
 from nematus.text.held_out import read_held_out
 from nematus.text.normalisation import normalise
 from nematus.text.pipeline import Pipeline
 from nematus.text.sides import Side, prepare_source, prepare_target, raw_path
+from nematus.text.tab_separated import read_pairs
 
 logger = logging.getLogger(__name__)
 
@@ -36,6 +43,8 @@ class Settings:
     # 0 is no BPE, and None is a number that suits the corpus.
     source_merges: int | None = None
     target_merges: int | None = None
+    encoding: str = UTF8
+    columns: Sequence[int] = ()  # of the Chinese and the English in a tab-separated file, from 1
 
 
 @dataclass(frozen=True)
@@ -63,11 +72,12 @@ def prepare(
 ) -> PreparedCorpus:
     """Prepare the set "train" and any others, each a source file and one or more translations.
 
-    Everything is learnt from "train" alone. `folder` is changed only when all has gone well.
+    A set of one file is tab-separated. Everything is learnt from "train" alone.
+    `folder` is changed only when all has gone well.
     """
     folder = Path(os.path.abspath(folder))
     scheme = settings.scheme.without_bpe() if settings.source_merges == 0 else settings.scheme
-    raw_sets = {name: _open_set(name, paths) for name, paths in sets.items()}
+    raw_sets = {name: _open_set(name, paths, settings) for name, paths in sets.items()}
     references = {
         name: [f"{name}.ref{n}.en" for n in range(1, len(raw.names))]
         for name, raw in raw_sets.items()
@@ -79,7 +89,7 @@ def prepare(
         outputs += [f"{name}.zh", f"{name}.en", *references.get(name, [])]
     _protect_files(folder, outputs, [path for paths in sets.values() for path in paths])
 
-    with _scratch_folder(folder) as scratch_name:
+    with scratch_folder(folder) as scratch_name:
         scratch = Path(scratch_name)
         sizes = {
             name: _copy_checked(name, raw, scratch, references.get(name, []), scheme)
@@ -113,19 +123,15 @@ def prepare(
     )
 
 
-def _scratch_folder(folder: Path) -> TemporaryDirectory[str]:
-    """On the file system of `folder`, so that finished files move there by renaming."""
-    try:
-        return TemporaryDirectory(prefix=".prepare-", dir=nearest_folder(folder))
-    except OSError as error:
-        raise NematusError(f"cannot write to {folder}: {error.strerror}") from None
-
-
-def _open_set(name: str, paths: Sequence[PathLike]) -> _RawSet:
+def _open_set(name: str, paths: Sequence[PathLike], settings: Settings) -> _RawSet:
     """The training set is streamed. The others are small, and may be SGML."""
+    names = list(map(display_name, paths))
+    if len(paths) == 1:
+        pairs = read_pairs(paths[0], settings.columns, settings.encoding)
+        return _RawSet(names * 2, enumerate(pairs, 1))
     if name == "train":
-        return _RawSet(list(map(display_name, paths)), enumerate(read_aligned(*paths), 1))
-    texts = read_held_out(paths)
+        return _RawSet(names, enumerate(read_aligned(*paths, encoding=settings.encoding), 1))
+    texts = read_held_out(paths, settings.encoding)
     rows = zip(*(text.lines for text in texts), strict=True)
     return _RawSet(
         [text.name for text in texts],

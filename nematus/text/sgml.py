@@ -16,6 +16,7 @@ _OPENING = re.compile(
     r"\s*<(\?xml|!doctype\s+mteval|!--|(mteval|srcset|refset|tstset|doc|seg)[\s>])", re.IGNORECASE
 )
 _TAG = re.compile(r"<(/?)(srcset|refset|tstset|doc|seg)(\s[^<>]*|/?)>", re.IGNORECASE)
+_ANY_TAG = re.compile(r"<[^<>]+>")
 _ATTRIBUTE = re.compile(r"""\b(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s/]+))""")
 _ENTITY = re.compile(r"&(amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
 
@@ -59,8 +60,7 @@ def parse_sets(lines: Sequence[str], file: str) -> list[SegmentSet]:
     sets: dict[tuple[str, str], SegmentSet] = {}
     kind = set_name = name = document = ""
     position = 0
-    tags = _tags("\n".join(lines))
-    for tag in tags:
+    for tag, content in _elements(lines, file):
         owner = tag.attributes.get("refid") or tag.attributes.get("sysid")
         if tag.name in ("srcset", "refset", "tstset"):
             kind = tag.name
@@ -70,9 +70,6 @@ def parse_sets(lines: Sequence[str], file: str) -> list[SegmentSet]:
                 raise LineError(file, tag.line, "<doc> has no docid; is this a NIST test set?")
             document, name, position = tag.attributes["docid"], owner or set_name, 0
         elif tag.name == "seg":
-            end = next(tags, None)
-            if end is None or end.name != "/seg":
-                raise LineError(file, tag.line, "<seg> is never closed")
             position += 1
             key = SegmentId(document, tag.attributes.get("id", str(position)))
             segments = sets.setdefault((kind, name), SegmentSet(kind, name)).segments
@@ -80,11 +77,33 @@ def parse_sets(lines: Sequence[str], file: str) -> list[SegmentSet]:
                 raise LineError(
                     file, tag.line, f"{key} is on line {segments[key].number} too, in the same set"
                 )
-            text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), end.text_before)
+            text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), content)
             segments[key] = Line(tag.line, " ".join(text.split()))
-        elif tag.name == "/seg":
-            raise LineError(file, tag.line, "</seg> closes no <seg>")
     return list(sets.values())
+
+
+def strip_markup(lines: Sequence[str], file: str) -> list[str]:
+    """A line for each segment, empty ones too, with entities left as they are.
+
+    Without segments, the lines that have text outside their tags.
+    """
+    if segments := [content for tag, content in _elements(lines, file) if tag.name == "seg"]:
+        return [" ".join(map(str.strip, content.strip().split("\n"))) for content in segments]
+    return [text for line in lines if (text := _ANY_TAG.sub("", line).strip())]
+
+
+def _elements(lines: Sequence[str], file: str) -> Iterator[tuple[_Tag, str]]:
+    """The structural tags, each <seg> with its text."""
+    tags = _tags("\n".join(lines))
+    for tag in tags:
+        if tag.name == "/seg":
+            raise LineError(file, tag.line, "</seg> closes no <seg>")
+        if tag.name != "seg":
+            yield tag, ""
+        elif (end := next(tags, None)) and end.name == "/seg":
+            yield tag, end.text_before
+        else:
+            raise LineError(file, tag.line, "<seg> is never closed")
 
 
 def _tags(text: str) -> Iterator[_Tag]:

@@ -1,7 +1,7 @@
 """Learns and applies the preparation of one language, streaming between files in one folder."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
@@ -13,7 +13,7 @@ from nematus.text.chinese.encoder import SourceEncoder
 from nematus.text.chinese.schemes import Scheme
 from nematus.text.dictionaries import count_columns, dictionary_paths
 from nematus.text.english import TargetEncoder, Tokeniser
-from nematus.text.files import open_output, read_lines, write_json
+from nematus.text.files import read_own_lines, write_json, write_lines
 from nematus.text.vocabulary import RESERVED, build_dictionary
 
 _LINES_PER_BATCH = 5_000
@@ -44,10 +44,12 @@ def raw_path(prepared: Path) -> Path:
 def prepare_source(train: Path, held_out: Sequence[Path], scheme: Scheme, merges: int) -> Side:
     bpe = None
     if scheme.piece_extractor:
-        bpe = Bpe.learn(SourceEncoder(scheme).count_for_bpe(read_lines(raw_path(train))), merges)
+        bpe = Bpe.learn(
+            SourceEncoder(scheme).count_for_bpe(read_own_lines(raw_path(train))), merges
+        )
     encoder = SourceEncoder(scheme, bpe)
     for path in (train, *held_out):
-        _write(path, map(encoder.encode, read_lines(raw_path(path))))
+        write_lines(path, map(encoder.encode, read_own_lines(raw_path(path))))
     return _write_dictionaries(train, bpe, len(scheme.columns), scheme.bag_factors)
 
 
@@ -55,10 +57,10 @@ def prepare_target(
     train: Path, held_out: Sequence[Path], lowercase: bool, merges: int
 ) -> tuple[Side, Casing]:
     def sentences(path: Path) -> Iterator[list[str]]:
-        return map(str.split, read_lines(raw_path(path)))
+        return map(str.split, read_own_lines(raw_path(path)))
 
     for path in (train, *held_out):
-        _write(raw_path(path), _tokenise(read_lines(raw_path(path))))
+        write_lines(raw_path(path), _tokenise(read_own_lines(raw_path(path))))
     casing = Casing.learn(sentences(train), lowercase)
     bpe = None
     if merges:
@@ -68,7 +70,7 @@ def prepare_target(
         bpe = Bpe.learn(words, merges)
     encoder = TargetEncoder(casing, bpe)
     for path in (train, *held_out):
-        _write(path, map(encoder.encode, sentences(path)))
+        write_lines(path, map(encoder.encode, sentences(path)))
     return _write_dictionaries(train, bpe), casing
 
 
@@ -78,17 +80,12 @@ def _tokenise(lines: Iterator[str]) -> Iterator[str]:
             yield from tokeniser.tokenise(batch)
 
 
-def _write(path: Path, lines: Iterable[str]) -> None:
-    with open_output(path) as file:
-        file.writelines(f"{line}\n" for line in lines)
-
-
 def _write_dictionaries(
     train: Path, bpe: Bpe | None, factors: int = 1, bag_factors: Collection[int] = ()
 ) -> Side:
     tokens: Counter[str] = Counter()
     lengths: Counter[int] = Counter()
-    for sentence in map(str.split, read_lines(train)):
+    for sentence in map(str.split, read_own_lines(train)):
         tokens.update(sentence)
         lengths[len(sentence)] += 1
     frequencies = []
