@@ -1,10 +1,11 @@
 """The options of train.py that shape an update."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from nematus.config.option import FRACTION, NOT_NEGATIVE, POSITIVE, Check, Options, one_of, option
 from nematus.config.presets import PRESETS
+from nematus.config.risk import RiskOptions, SamplingOptions, parse_metrics
 from nematus.errors import NematusError
 
 SEEDS = 2**31
@@ -92,7 +93,7 @@ class SubBatchOptions(Options):
 
 
 @dataclass
-class UpdateOptions(SubBatchOptions, ObjectiveOptions):
+class UpdateOptions(SamplingOptions, RiskOptions, SubBatchOptions, ObjectiveOptions):
     """optimisation"""
 
     preset: str | None = option(
@@ -179,6 +180,8 @@ class UpdateOptions(SubBatchOptions, ObjectiveOptions):
             idle |= {"adam_beta1", "adam_beta2", "adam_epsilon"}
         if self.optimizer in OWN_STEP_SIZE:
             idle.add("learning_rate")
+        if self.loss_function != MINIMUM_RISK:
+            idle |= {each.name for each in fields(RiskOptions)}
         return idle
 
 
@@ -187,3 +190,6 @@ def check_update_files(options: UpdateOptions) -> None:
     prior = options.prior_model
     if prior and not (os.path.isfile(f"{prior}.index") or os.path.isfile(prior)):
         raise NematusError(f"no --prior_model {prior}: there is no {prior}.index")
+    if options.loss_function == MINIMUM_RISK:
+        for metric in parse_metrics(options.mrt_loss):
+            metric.command()

@@ -15,9 +15,9 @@ class Optimiser(ABC):
         self._options = options
         self.scalars: dict[str, tf.Variable] = {}
 
-    def advance(self, learning_rate: tf.Tensor | float = 1.0) -> tf.Tensor:
+    def advance(self, learning_rate: tf.Tensor) -> tf.Tensor:
         """Count one update, and give its step size."""
-        return tf.convert_to_tensor(learning_rate)
+        return learning_rate
 
     @abstractmethod
     def move(self, gradient: tf.Tensor, slots: Sequence[tf.Variable]) -> tf.Tensor:
@@ -41,7 +41,7 @@ class Adam(Optimiser):
             for index, beta in enumerate(self._betas, 1)
         }
 
-    def advance(self, learning_rate: tf.Tensor | float = 1.0) -> tf.Tensor:
+    def advance(self, learning_rate: tf.Tensor) -> tf.Tensor:
         first, second = self.scalars.values()
         size = learning_rate * tf.sqrt(1 - second) / (1 - first)
         for power, beta in zip((first, second), self._betas, strict=True):
@@ -68,7 +68,7 @@ class Adadelta(Optimiser):
 class RmsProp(Optimiser):
     """Graves's form (2013): centred, with momentum, and with its own step size."""
 
-    slot_names = ("RMSProp", "RMSProp_1", "momentum/RMSProp")
+    slot_names = ("RMSProp", "RMSProp_1", "RMSProp_2")
     _RHO, _MOMENTUM, _STEP, _EPSILON = 0.95, 0.9, 1e-4, 1e-4
 
     def move(self, gradient: tf.Tensor, slots: Sequence[tf.Variable]) -> tf.Tensor:

@@ -8,6 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from nematus.checkpoint.arrays import Checkpoint
+from nematus.config.optimisation import MINIMUM_RISK
 from nematus.config.training import TrainingOptions
 from nematus.corpus.encoding import Codec, Pair
 from nematus.errors import NematusError
@@ -19,6 +20,7 @@ from nematus.training.copies import assign_all, has_copies, name_copies, read_co
 from nematus.training.gradients import Gradients, Slope, compilation_of
 from nematus.training.objective import Objective, fullness
 from nematus.training.optimisers import make_optimiser
+from nematus.training.risk import MinimumRisk
 from nematus.training.smoothing import Smoothing
 
 logger = logging.getLogger(__name__)
@@ -53,7 +55,8 @@ class Updater:
         if checkpoint:
             self._restore(checkpoint)
 
-        self._objective = Objective(options)
+        by_risk = options.loss_function == MINIMUM_RISK
+        self._objective = MinimumRisk(model, options, codec) if by_risk else Objective(options)
         self.gradients = Gradients(model, options, codec.is_bag, self._objective)
         compile_rule = compilation_of(options) is not Compilation.NONE
         self._move = tf.function(self._move_weight, jit_compile=compile_rule, autograph=False)
