@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo test lint
+.PHONY: install demo docs test lint
 
 install: $(INSTALLED)
 
@@ -13,6 +13,9 @@ $(INSTALLED): setup.py
 
 demo: $(INSTALLED)
 	PYTHON=$(BIN)/python data/demo/run.sh demo-output
+
+docs: $(INSTALLED)
+	$(BIN)/python -m nematus.cli.option_reference doc/options.md
 
 test: $(INSTALLED)
 	$(BIN)/python -m pytest

@@ -74,9 +74,21 @@ class Option:
             if self.check and not self.check.holds(item):
                 raise NematusError(f"{flag} must be {self.check.wanted}, not {item}")
 
-    def add_to(self, parser: argparse._ActionsContainer) -> None:
+    @property
+    def old_flags(self) -> list[str]:
+        return [f"--{name}" for name in self.old if f"--{name}" not in self.flags]
+
+    @property
+    def shown_default(self) -> str:
+        """Empty for a switch, and for a value that only stands for "not given"."""
+        if self.kind is bool or self.default in (None, [], "", -1):
+            return ""
+        return " ".join(map(str, self.default)) if self.is_list else str(self.default)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """For argparse."""
         settings: dict[str, Any] = {"dest": self.name, "default": argparse.SUPPRESS}
-        help = self.help
         if self.kind is bool:
             settings["action"] = "store_false" if self.default else "store_true"
         else:
@@ -84,12 +96,13 @@ class Option:
             settings["metavar"] = {int: "INT", float: "FLOAT", str: "PATH"}[self.kind]
             if self.is_list:
                 settings["nargs"] = "+"
-            if self.default not in (None, [], "", -1):
-                help += f" (default: {self.default})"
-        settings |= self.parsing
-        parser.add_argument(*self.flags, help=help, **settings)
-        if hidden := [f"--{name}" for name in self.old if f"--{name}" not in self.flags]:
-            parser.add_argument(*hidden, help=argparse.SUPPRESS, **settings)
+        return settings | dict(self.parsing)
+
+    def add_to(self, parser: argparse._ActionsContainer) -> None:
+        default = f" (default: {self.shown_default})" if self.shown_default else ""
+        parser.add_argument(*self.flags, help=self.help + default, **self.settings)
+        if self.old_flags:
+            parser.add_argument(*self.old_flags, help=argparse.SUPPRESS, **self.settings)
 
 
 def options_of(group: Any) -> Iterator[Option]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import NamedTuple, TypeVar
 
+from nematus import limits
 from nematus.config.model import WHOLE_DICTIONARY, ModelOptions
 from nematus.errors import LineError, NematusError
 from nematus.text.factored import BAG_SEPARATOR, FACTOR_SEPARATOR, FactorError, split_columns
@@ -73,7 +74,11 @@ class Codec:
         for column, vocabulary, is_bag in zip(columns, self.sources, self.is_bag, strict=True):
             if is_bag:
                 bags = [value.split(BAG_SEPARATOR) for value in column]
-                ids += map(len, bags)
+                sizes = list(map(len, bags))
+                if max(sizes, default=0) > limits.BAG_MEMBERS:
+                    cause = f"a bag is over the limit of {limits.BAG_MEMBERS:,} members"
+                    raise LineError(file, number, cause)
+                ids += sizes
                 ids += vocabulary.encode(chain.from_iterable(bags))
             else:
                 ids += vocabulary.encode(column)

@@ -1,10 +1,11 @@
-"""Cumulative BLEU, by sacrebleu."""
+"""Cumulative BLEU, with the formula and smoothing of sacrebleu."""
 
 from collections.abc import Sequence
 
 from sacrebleu.metrics import BLEU
 
 from nematus.metrics.metric import Segment, check_aligned
+from nematus.metrics.ngrams import allowed_ngrams, count_ngrams
 
 ORDERS = 4
 
@@ -20,20 +21,23 @@ def corpus_bleu(hypotheses: Sequence[str], references: Sequence[Sequence[str]]) 
     return bleu.scores([sum(column) for column in zip(*rows, strict=True)])[-1]
 
 
-class Bleu:
-    def __init__(self) -> None:
-        self._bleu = BLEU(max_ngram_order=ORDERS)
+def bleu_counts(hypothesis: Sequence[str], references: Sequence[Sequence[str]]) -> list[int]:
+    """The length, the closest reference's, the matches of each order, and then the n-grams."""
+    length = len(hypothesis)
+    closest = min(map(len, references), key=lambda other: (abs(other - length), other))
+    found, allowed = count_ngrams(hypothesis, ORDERS), allowed_ngrams(references, ORDERS)
+    matches = [0] * ORDERS
+    for ngram in found.keys() & allowed.keys():
+        matches[len(ngram) - 1] += min(found[ngram], allowed[ngram])
+    return [length, closest, *matches, *(max(0, length - n) for n in range(ORDERS))]
 
+
+class Bleu:
     def statistics(
         self, hypotheses: Sequence[Segment], references: Sequence[Segment]
     ) -> list[list[int]]:
-        texts = ([" ".join(line.words) for line in lines] for lines in (hypotheses, references))
-        return self.counts(*texts)
-
-    def counts(self, hypotheses: Sequence[str], references: Sequence[str]) -> list[list[int]]:
-        """For tokenised lines: the two lengths, the matches of each order, then the n-grams."""
-        known = self._bleu._extract_reference_info(references)
-        return [self._bleu._compute_segment_statistics(line, known) for line in hypotheses]
+        words = [reference.words for reference in references]
+        return [bleu_counts(hypothesis.words, words) for hypothesis in hypotheses]
 
     def scores(self, totals: Sequence[float]) -> list[float]:
         length, reference_length, *counts = map(round, totals)

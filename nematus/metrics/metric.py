@@ -5,12 +5,9 @@ from collections.abc import Callable, Sequence
 from statistics import fmean
 from typing import NamedTuple, Protocol
 
-from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
-
 from nematus.errors import NematusError
+from nematus.metrics.ngrams import words_13a
 from nematus.text.held_out import common_length
-
-_tokenise = Tokenizer13a()
 
 
 class Segment(NamedTuple):
@@ -21,7 +18,7 @@ class Segment(NamedTuple):
     def of(cls, line: str, cased: bool = False) -> "Segment":
         # An accent typed as a separate mark is the same letter.
         text = unicodedata.normalize("NFC", line if cased else line.lower())
-        return cls(text, _tokenise(text).split())
+        return cls(text, words_13a(text))
 
 
 class Metric(Protocol):

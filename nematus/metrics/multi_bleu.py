@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from itertools import count, takewhile
+from operator import add
 
 from nematus.errors import NematusError
 
@@ -19,23 +20,19 @@ def reference_files(stem: str) -> list[str]:
 def multi_bleu(rows: Iterable[Sequence[str]], lowercase: bool, tokenise: bool) -> str:
     """Each row is a translation and its references."""
     from sacrebleu.metrics import BLEU
-    from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 
-    from nematus.metrics.bleu import ORDERS, Bleu
+    from nematus.metrics.bleu import ORDERS, bleu_counts
+    from nematus.metrics.ngrams import words_13a
 
-    tokeniser = Tokenizer13a()
-
-    def cleaned(line: str) -> str:
-        line = tokeniser(line) if tokenise else line
+    def words(line: str) -> list[str]:
         # Only A to Z, or scores could not be compared with those of Moses.
-        return line.encode().lower().decode() if lowercase else line
+        line = line.encode().lower().decode() if lowercase else line
+        return words_13a(line) if tokenise else line.split()
 
-    bleu = Bleu()
     totals = [0] * (2 + 2 * ORDERS)
     for row in rows:
-        translation, *references = map(cleaned, row)
-        (counts,) = bleu.counts([translation], references)
-        totals = list(map(int.__add__, totals, counts))
+        translation, *references = map(words, row)
+        totals = list(map(add, totals, bleu_counts(translation, references)))
     length, reference_length, *counts = totals
     if not reference_length:
         raise NematusError("the references are empty")

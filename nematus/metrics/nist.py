@@ -2,19 +2,16 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from functools import reduce
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
-from operator import or_
 from statistics import fmean
 
 from nematus.metrics.metric import Segment
+from nematus.metrics.ngrams import Ngram, allowed_ngrams, count_ngrams
 
 ORDERS = 5
 # Output two thirds as long as the references loses half its score.
 _STEEPNESS = math.log(0.5) / math.log(2 / 3) ** 2
-
-Ngram = tuple[str, ...]
 
 
 class Nist:
@@ -22,18 +19,18 @@ class Nist:
         """`references` is every line of every reference set: they weigh the n-grams."""
         self._counts: Counter[Ngram] = Counter()
         for reference in references:
-            self._counts.update(_ngrams(reference.words))
+            self._counts.update(count_ngrams(reference.words, ORDERS))
             self._counts[()] += len(reference.words)
 
     def statistics(
         self, hypotheses: Sequence[Segment], references: Sequence[Segment]
     ) -> list[list[float]]:
-        allowed = reduce(or_, (Counter(_ngrams(reference.words)) for reference in references))
+        allowed = allowed_ngrams((reference.words for reference in references), ORDERS)
         reference_length = fmean(len(reference.words) for reference in references)
         rows = []
         for hypothesis in hypotheses:
             information = [0.0] * ORDERS
-            for ngram, matches in (Counter(_ngrams(hypothesis.words)) & allowed).items():
+            for ngram, matches in (count_ngrams(hypothesis.words, ORDERS) & allowed).items():
                 information[len(ngram) - 1] += matches * self._information(ngram)
             ngrams = [max(len(hypothesis.words) - n, 0) for n in range(ORDERS)]
             rows.append([reference_length, *information, *ngrams])
@@ -51,8 +48,3 @@ class Nist:
         # To mteval-v13a's Perl the word "0" is false, and so the same as no context.
         context = () if ngram[:-1] == ("0",) else ngram[:-1]
         return math.log2(self._counts[context] / self._counts[ngram])
-
-
-def _ngrams(words: Sequence[str]) -> Iterator[Ngram]:
-    for order in range(1, ORDERS + 1):
-        yield from zip(*(words[start:] for start in range(order)), strict=False)

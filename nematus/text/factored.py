@@ -18,5 +18,5 @@ def split_columns(line: str, factors: int) -> Sequence[Sequence[str]]:
     rows = [token.split(FACTOR_SEPARATOR) for token in tokens]
     for token, row in zip(tokens, rows, strict=True):
         if len(row) != factors:
-            raise FactorError(f"expected {factors} factors, but {token!r} has {len(row)}")
+            raise FactorError(f"expected {factors} factors, but {token[:80]!r} has {len(row)}")
     return list(zip(*rows, strict=True)) or [()] * factors

@@ -43,8 +43,12 @@ class Vocabulary:
         if not dictionary:
             raise NematusError(f"the dictionary {path} is empty")
         for token, index in dictionary.items():
-            if type(index) is not int or index < 0:
+            if type(index) is not int or not 0 <= index <= limits.DICTIONARY_ID:
                 raise NematusError(f"{path} is not a dictionary: {token!r} has no valid id")
+        try:
+            "".join(dictionary).encode()
+        except UnicodeEncodeError:
+            raise NematusError(f"{path} is damaged: an entry holds half a character") from None
         return cls(dictionary, size)
 
     def encode(self, tokens: Iterable[str]) -> list[int]:

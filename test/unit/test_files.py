@@ -65,3 +65,29 @@ def test_output_is_replaced_only_on_success(tmp_path):
     assert path.read_text() == "new\n"
     assert path.stat().st_mode & 0o777 == 0o600
     assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gb18030", "utf-16"])
+def test_a_bad_byte_far_into_a_file_has_its_line_named(tmp_path, encoding):
+    bad = b"\x00\xdc" if encoding == "utf-16" else b"\xff"
+    (tmp_path / "f").write_bytes(("上\n" * 9_999).encode(encoding) + bad)
+    with pytest.raises(NematusError, match="line 10000: not"):
+        list(read_lines(tmp_path / "f", encoding))
+
+
+def test_the_longest_line(tmp_path):
+    (tmp_path / "f").write_bytes("\ufeff好好好\r\n好好好好\n".encode())
+    lines = read_lines(tmp_path / "f", longest=3)
+    assert next(lines) == "好好好"
+    with pytest.raises(NematusError, match="line 2: over the limit of 3 characters"):
+        next(lines)
+
+
+def test_a_lone_carriage_return_shifts_no_pair(tmp_path):
+    source = write_lines(tmp_path / "a", ["a\rb", "c\u2028d\x85e", "f"])
+    target = write_lines(tmp_path / "b", ["\ufeff1\r", "2\r", "3\r"])
+    assert [(a.split()[0], b) for a, b in read_aligned(source, target)] == [
+        ("a", "1"),
+        ("c", "2"),
+        ("f", "3"),
+    ]

@@ -164,3 +164,29 @@ def test_other_library_versions_get_a_warning(saved, caplog):
 def test_unusable_files_are_refused(saved, changes, message):
     with pytest.raises(NematusError, match=message):
         Pipeline.load(edit(saved, **changes))
+
+
+@pytest.mark.parametrize(
+    "start", ["https://a.org/b", "www.a.de", "example.com", "tom.x@a.de", "my-site.org"]
+)
+def test_an_address_that_opens_a_line_keeps_its_case(start):
+    line = f"{start} is the bill. Then go."
+    with closing(make()) as pipeline:
+        assert pipeline.decode_target(pipeline.encode_target(line).split()) == line
+
+
+def test_a_strangers_pipeline_runs_nothing(saved, tmp_path):
+    """Its strings are looked up in our tables or used as text, never imported, run or opened."""
+    mark = tmp_path / "ran"
+    texts = [f"__import__('os').mkdir('{mark}')", f"`touch\t{mark}`", f"@{{[mkdir('{mark}')]}}"]
+    scheme = json.loads(saved.read_bytes())["scheme"]
+    edit(saved, libraries=dict.fromkeys(texts, "1"), tokeniser=f"touch {mark}")
+    edit(saved, target_bpe=[f"a {text.replace(chr(9), '')}" for text in texts])
+    edit(saved, casing={"forms": {text.lower(): text for text in texts}, "lowercase": True})
+    with closing(Pipeline.load(saved)) as pipeline:
+        for text in texts:
+            assert "ran" in pipeline.decode_target([text.lower()])
+    for change in ({"extractors": ["os.system"]}, {"unit": texts[0]}, {"__class__": "x"}):
+        with pytest.raises(NematusError, match="damaged"):
+            Pipeline.load(edit(saved, scheme=scheme | change))
+    assert not mark.exists()

@@ -63,7 +63,8 @@ def read_columns(line: str, carried: int) -> list[tuple[str, str]]:
         word, *columns = token.split(FACTOR_SEPARATOR)
         if len(columns) != carried or not word or not all(columns):
             raise FactorError(
-                f"expected a word and {carried} carried column(s), none empty, but found {token!r}"
+                f"expected a word and {carried} carried column(s), none empty, "
+                f"but found {token[:80]!r}"
             )
         if word.endswith(CONTINUED) and word != CONTINUED and number < len(tokens):
             stem += word.removesuffix(CONTINUED)
