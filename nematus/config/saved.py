@@ -84,8 +84,12 @@ class SavedConfig:
         """As recorded; relative to a folder above the model; or, for a moved model, beside it."""
         config = Path(self.path)
         above = [folder / recorded for folder in config.absolute().parents]
-        beside = config.parent / PureWindowsPath(recorded).name  # splits at both kinds of slash
-        places = list(dict.fromkeys(map(str, [Path(recorded), *above, beside])))
+        name = PureWindowsPath(recorded).name  # splits at both kinds of slash
+        # A model that was set aside lies one folder deeper; only a digest makes that guess safe.
+        beside = [config.parent / name]
+        if all(self.digests):
+            beside.append(config.absolute().parent.parent / name)
+        places = list(dict.fromkeys(map(str, [Path(recorded), *above, *beside])))
         if recorded.endswith(".pkl"):
             places = [place.removesuffix(".pkl") + ".json" for place in places] + places
         found = list(filter(os.path.isfile, places))
