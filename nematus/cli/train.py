@@ -3,11 +3,18 @@
 import logging
 import sys
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any
 
 from nematus.config.command_line import parse
+from nematus.config.option import options_of
+from nematus.config.theano_keywords import from_keywords
 from nematus.config.training import TrainingOptions
 from nematus.runtime import start_tensorflow
+from nematus.text.files import open_output
+
+if TYPE_CHECKING:
+    from nematus.training.loop import Trainer
 
 logger = logging.getLogger(__name__)
 
@@ -18,21 +25,45 @@ _WIDEST_SHARDED_STATE = 512
 def main(argv: Sequence[str] | None = None) -> None:
     given = parse(TrainingOptions, argv, __doc__)
     options = TrainingOptions.from_given(given)
-    idle = set()
-    if options.optimizer == "adadelta":
-        idle |= {"learning_rate", "adam_beta1", "adam_beta2", "adam_epsilon"}
-    if not (options.valid_script or options.valid_references):
-        idle.add("valid_bleu_source_dataset")
-    for name in sorted(idle & given.keys()):
-        logger.warning("--%s has no effect with these options", name)
+    for declared in options_of(options):
+        if declared.name in options.idle_options() & given.keys():
+            logger.warning("%s has no effect with these options", declared.flags[-1])
+    _run(options)
 
+
+def train(**keywords: Any) -> float | None:
+    """Train with the keyword arguments and defaults of the Theano version's `nmt.train`.
+
+    Any option of train.py can be a keyword too. Gives the lowest validation cross-entropy, or None
+    without a validation set, and raises NematusError for bad input.
+    """
+    log = logging.getLogger("nematus")
+    if not log.hasHandlers():  # old recipes set up no logging of their own
+        log.addHandler(handler := logging.StreamHandler())
+        handler.setFormatter(logging.Formatter("%(levelname)s: %(message)s"))
+        log.setLevel(logging.INFO)
+    trainer = _run(from_keywords(keywords))
+    return trainer and trainer.validation_loss()
+
+
+def _run(options: TrainingOptions) -> "Trainer | None":
     from tqdm.contrib.logging import logging_redirect_tqdm
 
     from nematus.training.plan import plan_run
 
-    above_bar = logging_redirect_tqdm([logging.getLogger("nematus")])
-    with plan_run(options) as plan, above_bar if sys.stderr.isatty() else nullcontext():
+    with ExitStack() as stack:
+        path = options.print_per_token_pro
+        probabilities = stack.enter_context(open_output(path)) if path else None
+        plan = stack.enter_context(plan_run(options))
         start_tensorflow(core_per_batch=options.state_size <= _WIDEST_SHARDED_STATE)
         from nematus.training.loop import Trainer
+        from nematus.training.probabilities import write_token_probabilities
 
-        Trainer(plan).run()
+        if probabilities:
+            write_token_probabilities(plan, probabilities)
+            return None
+        if sys.stderr.isatty() and logging.getLogger("nematus").handlers:
+            stack.enter_context(logging_redirect_tqdm([logging.getLogger("nematus")]))
+        trainer = Trainer(plan)
+        trainer.run()
+        return trainer

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from nematus.config.encoding import EncodingOptions
 from nematus.config.inference import length_limit_option, normalization_option
 from nematus.config.model import ModelOptions
 from nematus.config.optimisation import UpdateOptions
@@ -22,8 +23,18 @@ class DataOptions(Options):
     """data and saving"""
 
     source_dataset: str | None = option(None, "the source side of the training corpus")
-    target_dataset: str | None = option(None, "its target side")
-    datasets: list[str] | None = option(None, "both sides at once", nargs=2)
+    target_dataset: str | None = option(None, "the target side of the training corpus")
+    datasets: list[str] | None = option(None, "both sides of the training corpus", nargs=2)
+    preprocess_script: str | None = option(
+        None,
+        "a program that writes the training corpus; it runs at the start and before each further "
+        "epoch, with NEMATUS_SEED and NEMATUS_EPOCH in its environment",
+    )
+    dictionary_check: bool = option(
+        True,
+        "train even with dictionaries that seem swapped, or made from other text",
+        flags=["--no_dictionary_check"],
+    )
     pipeline: str | None = option(
         None,
         "prepare.py's pipeline.json, to save with the model for --raw "
@@ -32,6 +43,11 @@ class DataOptions(Options):
     saveto: str = option("model", "prefix of the files to save", flags=["--model"], old=["saveto"])
     save_freq: int = option(
         30000, "updates between checkpoints", old=["saveFreq"], check=NOT_NEGATIVE
+    )
+    keep_checkpoints: int = option(
+        0,
+        "keep only the last so many checkpoints, and the best models; 0 for all",
+        check=NOT_NEGATIVE,
     )
     reload: str | None = option(
         None,
@@ -44,6 +60,21 @@ class DataOptions(Options):
         "with --reload, count updates and validations from zero",
         flags=["--no_reload_training_progress"],
     )
+    summary_dir: str | None = option(
+        None, "the folder for TensorBoard's summaries (default: that of --model)"
+    )
+    summary_freq: int = option(
+        0, "updates between summaries; 0 for none", old=["summaryFreq"], check=NOT_NEGATIVE
+    )
+    print_per_token_pro: str | None = option(
+        None,
+        "do not train, but write to this file the probability that the reloaded model gives each "
+        "target token of the training corpus, as one list a line",
+    )
+
+    @property
+    def summary_folder(self) -> str:
+        return self.summary_dir or os.path.dirname(os.path.abspath(self.saveto))
 
 
 @dataclass
@@ -68,18 +99,25 @@ class ValidationOptions(Options):
     """validation and display"""
 
     valid_source_dataset: str | None = option(None, "the source side of the validation set")
-    valid_target_dataset: str | None = option(None, "its target side")
-    valid_datasets: list[str] | None = option(None, "both sides at once", nargs=2)
+    valid_target_dataset: str | None = option(None, "the target side of the validation set")
+    valid_datasets: list[str] | None = option(None, "both sides of the validation set", nargs=2)
     valid_freq: int = option(
         10000, "updates between validations", old=["validFreq"], check=NOT_NEGATIVE
     )
     valid_batch_size: int = option(80, "sentences in a validation batch", check=POSITIVE)
     valid_token_batch_size: int = option(0, "tokens in a validation batch", check=NOT_NEGATIVE)
     valid_bleu_source_dataset: str | None = option(
-        None, "the text to translate for the next two (default: --valid_source_dataset)"
+        None,
+        "the text to translate for --valid_script and --valid_references "
+        "(default: --valid_source_dataset)",
     )
     valid_script: str | None = option(
         None, "a program that gets a file of translations and prints a score; higher is better"
+    )
+    external_validation_script: str | None = option(
+        None,
+        "a program to start at each validation, with no argument, once the model is saved as "
+        "MODEL.dev.npz; training goes on while it runs",
     )
     valid_references: list[str] = option([], "references for choosing the model by BLEU")
     patience: int = option(10, "validations without a gain to put up with", check=NOT_NEGATIVE)
@@ -91,13 +129,17 @@ class ValidationOptions(Options):
         10000, "updates between beam samples", old=["beamFreq"], check=NOT_NEGATIVE
     )
     beam_size: int = option(12, "width of the beam in samples and validation", check=POSITIVE)
-    n_best: bool = option(False, "show the whole beam in beam samples, as is always done")
+    n_best: bool = option(
+        False, "no effect, as in the original: beam samples always show the whole beam"
+    )
     normalization_alpha: float = normalization_option()
     translation_maxlen: int = length_limit_option()
 
 
 @dataclass
-class TrainingOptions(ValidationOptions, UpdateOptions, BatchingOptions, ModelOptions, DataOptions):
+class TrainingOptions(
+    ValidationOptions, UpdateOptions, BatchingOptions, ModelOptions, EncodingOptions, DataOptions
+):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._split_pair("datasets", "source_dataset", "target_dataset")
@@ -114,6 +156,17 @@ class TrainingOptions(ValidationOptions, UpdateOptions, BatchingOptions, ModelOp
             raise NematusError("--valid_source_dataset needs --valid_target_dataset")
         if not os.path.basename(self.saveto):
             raise NematusError(f"--model is a prefix of file names, such as {self.saveto}model")
+
+    def idle_options(self) -> set[str]:
+        """The options that the others leave without effect."""
+        idle = self.idle_update_options() | {"n_best"}
+        if not (self.valid_script or self.valid_references):
+            idle.add("valid_bleu_source_dataset")
+        if not self.valid_freq:
+            idle |= {"valid_script", "external_validation_script", "valid_references"}
+        if not self.summary_freq:
+            idle.add("summary_dir")
+        return idle
 
     def _split_pair(self, both: str, *sides: str) -> None:
         if paths := getattr(self, both):

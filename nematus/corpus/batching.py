@@ -1,11 +1,13 @@
 """Which sentences go together."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import TypeVar
 
 import numpy as np
+
+from nematus.corpus.shuffling import ComputedOrder
 
 Item = TypeVar("Item")
 
@@ -47,13 +49,17 @@ class Batching:
     maxibatch: int
     sort: bool = True
 
-    def batches(self, order: np.ndarray, lengths: np.ndarray) -> Iterator[np.ndarray]:
-        """Group the pairs in `order`; `lengths` has the longer side of each pair of the corpus."""
+    def batches(
+        self, order: np.ndarray | ComputedOrder, lengths_of: Callable[[np.ndarray], np.ndarray]
+    ) -> Iterator[np.ndarray]:
+        """Group the pairs in `order`; `lengths_of` gives the longer side of each of some pairs."""
         size = self.sentences * self.maxibatch
         limits = (np.inf, self.tokens) if self.tokens else (self.sentences, np.inf)
         for start in range(0, len(order), size):
             indices = order[start : start + size]
+            lengths = lengths_of(indices)
             if self.sort:
-                indices = indices[np.argsort(lengths[indices], kind="stable")[::-1]]
-            for part in _split(lengths[indices].tolist(), *limits):
+                places = np.argsort(lengths, kind="stable")[::-1]
+                indices, lengths = indices[places], lengths[places]
+            for part in _split(lengths.tolist(), *limits):
                 yield indices[part]

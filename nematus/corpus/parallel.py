@@ -2,67 +2,99 @@
 
 import logging
 from array import array
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import IO
 
 import numpy as np
 
 from nematus.corpus.encoding import Codec, Pair, Sentence
+from nematus.corpus.shuffling import ComputedOrder
 from nematus.errors import NematusError
-from nematus.text.files import display_name, read_aligned
+from nematus.text.files import display_name
 
 logger = logging.getLogger(__name__)
 
+# Up to this many pairs have their index and their order in memory, at 24 bytes each.
+_PAIRS_IN_MEMORY = 2**18
+_SAMPLE_ROWS = 500
+_ENTRY = np.dtype([("start", np.int64), ("bytes", np.int32), ("longer_side", np.int32)])
+
 
 class ParallelCorpus:
-    """The ids go to `store`, usually a temporary file; only an index stays in memory."""
+    """The ids go to `store`, usually a temporary file, and so does each full block of the index."""
 
     def __init__(
         self,
-        source: str,
-        target: str,
+        rows: Iterable[Sequence[str]],
+        paths: Sequence[str],
         codec: Codec,
         store: IO[bytes],
-        maxlen: int,
+        maxlen: float,
         keep_empty: bool,
     ) -> None:
-        self._store = store
-        self._offsets = array("q", [0])
-        lengths = array("i")
-        name = display_name(source)
-        empty = long = 0
-        for number, (source_line, target_line) in enumerate(read_aligned(source, target), 1):
-            sentence = codec.encode_source(source_line, name, number)
-            words = codec.encode_target(target_line)
-            longer = max(sentence.length, len(words))
+        """A row has a source and a target line; `paths` names their files in messages."""
+        self._store, self._size = store, 0
+        self._block, self._block_starts = np.empty(_PAIRS_IN_MEMORY, _ENTRY), list[int]()
+        self.sample: list[Sequence[str]] = []  # evenly spaced rows
+        source, target = self.names = [display_name(path) for path in paths]
+        empty, long, stride = 0, 0, 1
+        for index, row in enumerate(rows):
+            sentence = codec.encode_source(row[0], source, index + 1)
+            words = codec.encode_target(row[1])
             if not (keep_empty or (sentence.length and words)):
                 empty += 1
-            elif longer > maxlen:
+            elif max(sentence.length, len(words)) > maxlen:
                 long += 1
             else:
-                record = array("i", [sentence.length, len(words), *words, *sentence.ids])
-                self._offsets.append(self._offsets[-1] + store.write(record))
-                lengths.append(longer)
-        self.lengths = np.frombuffer(lengths, np.int32)  # of each pair's longer side
+                if self._size % stride == 0:
+                    self.sample.append(row)
+                    if len(self.sample) > 2 * _SAMPLE_ROWS:
+                        self.sample, stride = self.sample[::2], 2 * stride
+                self._append(sentence, words)
+        store.flush()
         dropped = f"dropped {empty} with an empty side and {long} longer than --maxlen {maxlen}"
-        if not lengths:
-            raise NematusError(f"{name} and {target} have no usable pair: {dropped}")
-        logger.info("Read %d pairs from %s and %s; %s", len(lengths), name, target, dropped)
+        if not self._size:
+            raise NematusError(f"{source} and {target} have no usable pair: {dropped}")
+        logger.info("Read %d pairs from %s and %s; %s", self._size, source, target, dropped)
+
+    def _append(self, sentence: Sentence, words: list[int]) -> None:
+        store, row = self._store, self._size % len(self._block)
+        record = array("i", [sentence.length, len(words), *words, *sentence.ids])
+        start = store.tell()
+        self._block[row] = start, store.write(record), max(sentence.length, len(words))
+        self._size += 1
+        if row + 1 == len(self._block):
+            self._block_starts.append(store.tell())
+            store.write(self._block.tobytes())
 
     def __len__(self) -> int:
-        return len(self.lengths)
+        return self._size
 
-    def read(self, indices: Iterable[int]) -> list[Pair]:
+    def _bytes(self, start: int, size: int) -> bytes:
+        self._store.seek(start)
+        return self._store.read(size)
+
+    def _entries(self, indices: Sequence[int] | np.ndarray) -> np.ndarray:
+        blocks, rows = np.divmod(np.asarray(indices, np.int64), len(self._block))
+        entries, stored, size = self._block[rows], blocks < len(self._block_starts), _ENTRY.itemsize
+        starts = np.array(self._block_starts, np.int64)[blocks[stored]] + rows[stored] * size
+        found = b"".join([self._bytes(start, size) for start in starts.tolist()])
+        entries[stored] = np.frombuffer(found, _ENTRY)
+        return entries
+
+    def lengths(self, indices: np.ndarray) -> np.ndarray:
+        """Of each pair's longer side."""
+        return self._entries(indices)["longer_side"]
+
+    def read(self, indices: Sequence[int] | np.ndarray) -> list[Pair]:
         pairs = []
-        for index in indices:
-            start, end = self._offsets[index], self._offsets[index + 1]
-            self._store.seek(start)
-            length, words, *ids = array("i", self._store.read(end - start))
+        for start, size, _ in self._entries(indices).tolist():
+            length, words, *ids = array("i", self._bytes(start, size))
             pairs.append(Pair(Sentence(length, ids[words:]), ids[:words]))
         return pairs
 
-    def order(self, seed: int | None, epoch: int) -> np.ndarray:
+    def order(self, seed: int | None, epoch: int) -> np.ndarray | ComputedOrder:
         """An epoch's order of pairs; without a seed, the files' own."""
-        if seed is None:
-            return np.arange(len(self))
-        return np.random.default_rng([seed, epoch]).permutation(len(self))
+        if seed is not None and len(self) <= len(self._block):
+            return np.random.default_rng([seed, epoch]).permutation(len(self))
+        return ComputedOrder(len(self), None if seed is None else [seed, epoch])

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from tqdm import tqdm
 
@@ -24,10 +24,13 @@ class Display:
     def _start_interval(self) -> None:
         self._since, self._cost, self._words, self._sentences = time.perf_counter(), 0.0, 0, 0
 
-    def start_epoch(self, batches: int) -> None:
+    def start_epoch(self, epoch: Iterable[object]) -> None:
         """The bar spans the run if the user has set its end, otherwise the epoch."""
         options, progress = self._options, self._progress
         logger.info("Starting epoch %d", progress.eidx)
+        if self._bar.disable:
+            return
+        batches = sum(1 for _ in epoch)
         defaults = (TrainingOptions.max_epochs, TrainingOptions.finish_after)
         if (options.max_epochs, options.finish_after or defaults[1]) == defaults:
             self._bar.reset(batches - progress.epoch_batches)

@@ -42,6 +42,16 @@ class Interrupts:
             self._holds -= 1
         self._raise_if_due()
 
+    @contextmanager
+    def allowed(self) -> Iterator[None]:
+        """Lift the holds around this block, whose own clean-up thus stays safe."""
+        holds, self._holds = self._holds, 0
+        try:
+            self._raise_if_due()
+            yield
+        finally:
+            self._holds = holds
+
     def _receive(self, number: int, _: Any) -> None:
         self._received = self._received or number
         self._raise_if_due()

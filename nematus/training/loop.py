@@ -2,23 +2,24 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from itertools import islice
-
-import numpy as np
 
 from nematus.checkpoint.arrays import Checkpoint
 from nematus.config.inference import SearchOptions
-from nematus.corpus.batching import Batching
+from nematus.config.optimisation import SEEDS
 from nematus.corpus.encoding import Pair
+from nematus.inference.saved_model import read_model
 from nematus.inference.scorer import Scorer
 from nematus.inference.translator import Translator
-from nematus.models.building import load_model, new_model
+from nematus.models.building import new_model
 from nematus.training import validation
 from nematus.training.display import Display, log_samples
 from nematus.training.interrupts import Interrupts
 from nematus.training.plan import Plan
 from nematus.training.saving import Saver
+from nematus.training.scripts import BackgroundScript
+from nematus.training.summaries import Summaries
 from nematus.training.update import Updater
 
 logger = logging.getLogger(__name__)
@@ -33,8 +34,7 @@ class Trainer:
         checkpoint = Checkpoint(plan.reload) if plan.reload else None
         if checkpoint:
             logger.info("Loading model parameters from file %s", checkpoint.prefix)
-            self.model = load_model(options, checkpoint.read)
-            checkpoint.require_all_weights_read()
+            self.model = read_model(options, checkpoint)
         else:
             logger.info("Initializing model parameters from scratch, with seed %d", options.seed)
             self.model = new_model(options, plan.progress.seed)
@@ -44,96 +44,110 @@ class Trainer:
             normalization_alpha=options.normalization_alpha,
             beam_size=options.beam_size,
             translation_maxlen=options.translation_maxlen,
-            suppress_unk=bool(plan.pipeline and plan.valid_references),  # as --raw does
+            suppress_unk=bool(plan.pipeline and plan.validation.references),  # as --raw does
         )
         self._translator = Translator(self.model, plan.codec, search)
         self._scorer = Scorer(self.model, plan.codec)
         self._saver = Saver(plan, self._updater.arrays)
+        self._summaries = Summaries(options.summary_folder if options.summary_freq else None)
+        self._external_script = BackgroundScript(options.external_validation_script or "")
         self._interrupts = Interrupts()
 
     def run(self) -> None:
         """Train until a limit is reached. Every way out leaves a checkpoint."""
-        if reason := self._progress.reason_to_stop(self._options):
-            logger.warning(
-                "Training is already complete (%s). To go on, raise that limit or give "
-                "--no_reload_training_progress.",
-                reason,
-            )
-            return
-        self._saver.claim_prefix()
-        logger.info("Initial uidx=%d", self._progress.uidx)
-        self._progress.estop = False
-        with self._interrupts.caught():
-            try:
-                with closing(Display(self._options, self._progress)) as display:
-                    while not (reason := self._progress.reason_to_stop(self._options)):
-                        self._train_epoch(display)
-                logger.info(reason)
-                self._progress.estop = True
-            finally:
-                if self._progress.estop or self._saver.saved_update != self._progress.uidx:
-                    self._save_checkpoint()
+        progress, saver, interrupts = self._progress, self._saver, self._interrupts
+        with closing(self._updater), closing(self._summaries):
+            with interrupts.caught(), interrupts.held():
+                if saver.resumes:  # it may have been killed between two best models
+                    saver.save_best_models()
+                reason = progress.reason_to_stop(self._options)
+                if reason and not (progress.validation_due or saver.is_behind):
+                    logger.warning(
+                        "Training is already complete (%s). To go on, raise that limit or give "
+                        "--no_reload_training_progress.",
+                        reason,
+                    )
+                    return
+                saver.claim_prefix()
+                try:
+                    with interrupts.allowed(), closing(Display(self._options, progress)) as display:
+                        self._train(display)
+                finally:
+                    saver.save_checkpoint_if_behind()
+            self._external_script.wait()
 
-    def _epoch_batches(self) -> Iterator[np.ndarray]:
-        options, corpus = self._options, self._plan.corpus
-        order = corpus.order(
-            options.seed if options.shuffle_each_epoch else None, self._progress.eidx
-        )
-        batching = Batching(
-            options.batch_size,
-            options.token_batch_size,
-            options.maxibatch_size,
-            options.sort_by_length,
-        )
-        return batching.batches(order, corpus.lengths)
+    def validation_loss(self) -> float | None:
+        """The run's lowest; if it has not validated yet, that of the model as it stands."""
+        if self._progress.history_errs:
+            return min(self._progress.history_errs)
+        with self._validated_weights():
+            return validation.cross_entropy(self._plan, self._scorer)
+
+    def _train(self, display: Display) -> None:
+        logger.info("Initial uidx=%d", self._progress.uidx)
+        self._validate_and_save()
+        while not (reason := self._progress.reason_to_stop(self._options)):
+            self._train_epoch(display)
+        logger.info(reason)
+        self._progress.estop = True
 
     def _train_epoch(self, display: Display) -> None:
-        options, progress = self._options, self._progress
-        batches = sum(1 for _ in self._epoch_batches())
-        display.start_epoch(batches)
-        for indices in islice(self._epoch_batches(), progress.epoch_batches, None):
-            pairs = self._plan.corpus.read(indices)
+        options, progress, data = self._options, self._progress, self._plan.data
+        data.start_epoch(progress.seed, progress.eidx)
+        display.start_epoch(data.batches())
+        for indices in islice(data.batches(), progress.epoch_batches, None):
+            pairs = data.corpus.read(indices)
             with self._interrupts.held():
                 cost = self._updater(pairs, progress.seed, progress.uidx)
-                progress.uidx += 1
-                progress.epoch_batches += 1
-            display.count_update(pairs, cost)
-            if self._due(options.disp_freq):
-                display.log_interval()
-            self._show_samples(pairs[:_SAMPLES])
-            if self._due(options.valid_freq):
-                self._validate()
+                progress.count_update(options.valid_freq)
+            self._report(display, pairs, cost)
+            self._validate_and_save()
             if progress.reason_to_stop(options):
                 return
-            if self._due(options.save_freq):
-                self._save_checkpoint()
-        progress.eidx, progress.epoch_batches = progress.eidx + 1, 0
+        progress.count_epoch()
 
-    def _due(self, frequency: int) -> bool:
-        return frequency > 0 and self._progress.uidx % frequency == 0
-
-    def _show_samples(self, pairs: Sequence[Pair]) -> None:
-        sources = [pair.source for pair in pairs]
-        if self._due(self._options.sample_freq):
-            seed = self._progress.seed + self._progress.uidx
-            for pair, sample in zip(pairs, self._translator.sample(sources, seed), strict=True):
+    def _report(self, display: Display, pairs: Sequence[Pair], cost: float) -> None:
+        options, progress, shown = self._options, self._progress, pairs[:_SAMPLES]
+        display.count_update(pairs, cost)
+        if progress.is_due(options.disp_freq):
+            display.log_interval()
+        if progress.is_due(options.summary_freq):
+            rate = self._updater.learning_rate(progress.uidx - 1)
+            values = {"mean_cost": cost / len(pairs), "t": progress.uidx, "learning_rate": rate}
+            self._summaries.write(progress.uidx, values)
+        sources = [pair.source for pair in shown]
+        if progress.is_due(options.sample_freq):
+            samples = self._translator.sample(sources, (progress.seed + progress.uidx) % SEEDS)
+            for pair, sample in zip(shown, samples, strict=True):
                 log_samples(self._plan.codec, pair, sample)
-        if self._due(self._options.beam_freq):
-            for pair, beam in zip(pairs, self._translator.translate(sources, True), strict=True):
+        if progress.is_due(options.beam_freq):
+            for pair, beam in zip(shown, self._translator.translate(sources, True), strict=True):
                 log_samples(self._plan.codec, pair, beam)
 
-    def _validate(self) -> None:
-        """Each measure keeps its own best model, and a gain in any of them renews the patience."""
-        progress = self._progress
-        values = validation.measure(self._plan, self._scorer, self._translator)
-        with self._interrupts.held():
-            for best, value in values.items():
-                progress.history(best).append(value)
-            gains = list(filter(progress.improves, values))
-            progress.bad_counter = 0 if gains else progress.bad_counter + bool(values)
-            for best in gains:
-                self._saver.save_best(best)
+    def _validate_and_save(self) -> None:
+        """What follows an update. A run that was stopped in the middle of it does it again."""
+        options, progress = self._options, self._progress
+        if progress.validation_due:
+            self._validate()
+        if progress.is_due(options.save_freq) and not progress.reason_to_stop(options):
+            with self._interrupts.held():
+                self._saver.save_checkpoint_if_behind()
 
-    def _save_checkpoint(self) -> None:
+    def _validate(self) -> None:
+        with self._validated_weights():
+            values = validation.measure(self._plan, self._scorer, self._translator)
+        self._external_script.wait()  # it may still be reading the last model
         with self._interrupts.held():
-            self._saver.save_checkpoint()
+            if self._options.external_validation_script:
+                self._saver.save_for_external_script()
+                self._external_script.start()
+            self._progress.count_validation(values)
+            self._saver.save_best_models()
+        tagged = {validation.SUMMARY_TAGS[best]: value for best, value in values.items()}
+        self._summaries.write(self._progress.uidx, tagged)
+
+    @contextmanager
+    def _validated_weights(self) -> Iterator[None]:
+        """The smoothed ones, if any. No signal may come while they are swapped in or out."""
+        with self._interrupts.held(), self._updater.smoothed_weights(), self._interrupts.allowed():
+            yield

@@ -1,8 +1,11 @@
-"""How far a run has come. The field names are the original's, as saved in .progress.json."""
+"""How far a run has come, as saved in .progress.json. The original's fields keep its names."""
 
+from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import dataclass, field, fields
 
-from nematus.checkpoint.files import BEST_BY_BLEU, BEST_BY_LOSS
+from nematus.checkpoint.files import BEST, BEST_BY_BLEU, BEST_BY_LOSS
+from nematus.config.optimisation import SEEDS
 from nematus.config.training import TrainingOptions
 from nematus.errors import NematusError
 from nematus.text.files import read_json
@@ -16,6 +19,8 @@ class Progress:
     epoch_batches: int = 0  # batches done in it
     estop: bool = False  # the run has ended
     bad_counter: int = 0  # validations since the last gain
+    validation_due: bool = False  # this update's validation has yet to finish
+    gains: list[str] = field(default_factory=list)  # the kinds of best model that this update is
     history_errs: list[float] = field(default_factory=list)
     valid_script_scores: list[float] = field(default_factory=list)
     valid_bleu_scores: list[float] = field(default_factory=list)
@@ -23,12 +28,45 @@ class Progress:
     def load(self, path: str) -> None:
         saved = read_json(path, "progress file")
         for name in saved.keys() & {each.name for each in fields(self)}:
-            value = saved[name]
-            items = value if isinstance(value, list) else [value]
-            same_type = type(value) is type(getattr(self, name))
-            if not (same_type and all(isinstance(item, int | float) for item in items)):
-                raise NematusError(f"{path}: {name} cannot be {value!r}")
-            setattr(self, name, value)
+            if not self._can_hold(name, saved[name]):
+                raise NematusError(f"{path}: {name} cannot be {saved[name]!r}")
+            setattr(self, name, saved[name])
+        # The original carries our fields along unchanged, so they can be out of date.
+        if saved.get("position_at", self.uidx) != self.uidx:
+            self.epoch_batches, self.validation_due, self.gains = 0, False, []
+
+    def _can_hold(self, name: str, value: object) -> bool:
+        if type(value) is not type(getattr(self, name)):
+            return False
+        if not isinstance(value, list):
+            return isinstance(value, int) and 0 <= value < SEEDS
+        if name == "gains":
+            return all(best in BEST for best in value)
+        return all(isinstance(item, int | float) for item in value)
+
+    def as_json(self) -> dict[str, object]:
+        return vars(self) | {"position_at": self.uidx}
+
+    def copy(self) -> "Progress":
+        return deepcopy(self)
+
+    def count_update(self, valid_freq: int) -> None:
+        self.uidx += 1
+        self.epoch_batches += 1
+        self.validation_due, self.gains, self.estop = self.is_due(valid_freq), [], False
+
+    def count_epoch(self) -> None:
+        vars(self).update(eidx=self.eidx + 1, epoch_batches=0)  # no signal can come between them
+
+    def count_validation(self, values: Mapping[str, float]) -> None:
+        """Each measure keeps its own best model, and a gain in any of them renews the patience."""
+        for best, value in values.items():
+            self.history(best).append(value)
+        self.validation_due, self.gains = False, list(filter(self.improves, values))
+        self.bad_counter = 0 if self.gains else self.bad_counter + bool(values)
+
+    def is_due(self, frequency: int) -> bool:
+        return frequency > 0 and self.uidx % frequency == 0
 
     def history(self, best: str) -> list[float]:
         """The values of the measure that chooses a kind of best model."""
@@ -38,9 +76,11 @@ class Progress:
 
     def improves(self, best: str, on: "Progress | None" = None) -> bool:
         """Whether the latest value beats all the earlier ones, or all those of another progress."""
-        *earlier, latest = self.history(best)
+        if not (history := self.history(best)):
+            return False
         sign = -1 if best == BEST_BY_LOSS else 1
-        return all(sign * latest > sign * value for value in (on.history(best) if on else earlier))
+        rivals = on.history(best) if on else history[:-1]
+        return not any(sign * value >= sign * history[-1] for value in rivals)
 
     def reason_to_stop(self, options: TrainingOptions) -> str | None:
         if self.bad_counter > options.patience:

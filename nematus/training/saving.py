@@ -1,20 +1,24 @@
 """Writing a run's checkpoints and best models, without overwriting anything of value."""
 
 import logging
-from collections.abc import Callable
-from dataclasses import asdict
-from pathlib import Path
+import os
+from collections.abc import Callable, Mapping
 
+import numpy as np
 import tensorflow as tf
 
 from nematus.checkpoint import files
-from nematus.checkpoint.arrays import write_arrays
+from nematus.checkpoint.arrays import write_arrays, write_npz
 from nematus.config.saved import config_of
-from nematus.text.files import write_json
+from nematus.errors import NematusError
+from nematus.text.files import read_json, write_json
+from nematus.training.folder import remove_old_checkpoints, same_path
 from nematus.training.plan import Plan
 from nematus.training.progress import Progress
 
 logger = logging.getLogger(__name__)
+
+Write = Callable[[str, Mapping[str, tf.Tensor]], None]
 
 
 class Saver:
@@ -22,47 +26,88 @@ class Saver:
         self._plan, self._arrays = plan, arrays
         self._prefix, self._progress = plan.options.saveto, plan.progress
         self._config = config_of(plan.options, plan.codec.vocabularies)
-        self.saved_update = plan.progress.uidx
+        models = files.run_models(self._prefix)
+        self._reloads_own = any(same_path(plan.reload or "", model) for model in models)
+        # A Theano model has the run's prefix as its name, and a config that ours would replace.
+        self.resumes = bool(
+            self._reloads_own and plan.progress.uidx and not files.is_single_file(self._prefix)
+        )
+        self._saved: Progress | None = plan.progress.copy()
+        if self.resumes and not files.checkpoint_updates(self._prefix):
+            self._saved = None  # killed before its first checkpoint, and resumed from a best model
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether a checkpoint now would hold anything that a restart would not find."""
+        return self._saved != self._progress
 
     def claim_prefix(self) -> None:
         """Move aside whatever this run could overwrite."""
-        prefix, reload, update = self._prefix, self._plan.reload, self._progress.uidx
-        Path(prefix).parent.mkdir(parents=True, exist_ok=True)
-        models = files.run_models(prefix)
-        reloads_own = reload and Path(reload).resolve() in [Path(m).resolve() for m in models]
-        if reloads_own and update:
+        prefix, update = self._prefix, self._progress.uidx
+        if self.resumes:
             if later := [f"{prefix}-{n}" for n in files.checkpoint_updates(prefix) if n > update]:
                 files.set_aside(prefix, later)
-        elif models:
-            files.set_aside(prefix, [prefix, *models])
-            if reloads_own:  # a restart must still find something to reload
-                self.save_checkpoint()
+        elif (models := files.run_models(prefix)) or self._finds_other_files():
+            files.set_aside(prefix, [prefix, prefix + files.FOR_EXTERNAL_SCRIPT, *models])
+            if self._reloads_own:  # a restart must still find something to reload
+                self._save_checkpoint()
         if not files.exists(prefix):  # otherwise the config is the best model's
-            write_json(prefix + files.CONFIG, self._config)
+            with files.staged(prefix) as stage:
+                write_json(stage + files.CONFIG, self._config)
 
-    def save_checkpoint(self) -> None:
-        name = f"{self._prefix}-{self._progress.uidx}"
+    def _finds_other_files(self) -> bool:
+        """Anything in the way but the config of a run that saved no model."""
+        paths = [*files.parts(self._prefix), *files.parts(self._prefix + files.FOR_EXTERNAL_SCRIPT)]
+        try:
+            return any("saveto" not in read_json(path, "model config") for path in paths)
+        except NematusError:
+            return True
+
+    def save_checkpoint_if_behind(self) -> None:
+        if self.is_behind:
+            self._save_checkpoint()
+
+    def _save_checkpoint(self) -> None:
+        options, name = self._plan.options, f"{self._prefix}-{self._progress.uidx}"
         if files.exists(name) and name not in files.run_models(self._prefix):
             files.set_aside(name, [name])  # the best model of a run with that name
-        self._save(name)
-        files.record_latest(name)
-        self.saved_update = self._progress.uidx
+        self._save(name, is_latest=True)
+        self._saved = self._progress.copy()
+        if options.keep_checkpoints:
+            remove_old_checkpoints(self._prefix, options.keep_checkpoints, options.prior_model)
 
-    def save_best(self, best: str) -> None:
-        """After going back to a checkpoint, the saved model can still be better; then it stays."""
-        saved, path = Progress(seed=0), self._prefix + best + files.PROGRESS
-        if Path(path).exists():
-            saved.load(path)
-        if self._progress.improves(best, on=saved):
-            self._save(self._prefix + best)
+    def save_best_models(self) -> None:
+        """Save each model that the last validation found best, unless the saved one is as good.
 
-    def _save(self, name: str) -> None:
-        with files.staged(name) as stage:
-            write_arrays(
-                stage, self._arrays() | {"time": tf.constant(self._progress.uidx, tf.float32)}
-            )
-            write_json(stage + files.CONFIG, self._config)
-            write_json(stage + files.PROGRESS, asdict(self._progress))
-            if self._plan.pipeline:
-                self._plan.pipeline.save(stage + files.PIPELINE)
+        That can be so after going back to a checkpoint, or after a restart.
+        """
+        for best in self._progress.gains:
+            saved, name = Progress(seed=0), self._prefix + best
+            if os.path.exists(name + files.PROGRESS):
+                saved.load(name + files.PROGRESS)
+            if self._progress.improves(best, on=saved):
+                self._save(name)
+
+    def save_for_external_script(self) -> None:
+        self._save(self._prefix + files.FOR_EXTERNAL_SCRIPT, write=write_npz)
+
+    def _save(self, name: str, write: Write = write_arrays, is_latest: bool = False) -> None:
+        arrays = self._arrays() | {"time": tf.constant(self._progress.uidx, tf.float32)}
+        try:
+            for weight, values in arrays.items():
+                if not np.isfinite(values).all():
+                    raise NematusError(f"{weight} is not finite; try a lower --learning_rate")
+            with files.staged(name, run=self._prefix) as stage:
+                write(stage, arrays)
+                write_json(stage + files.CONFIG, self._config)
+                write_json(stage + files.PROGRESS, self._progress.as_json())
+                if self._plan.pipeline:
+                    self._plan.pipeline.save(stage + files.PIPELINE)
+                if is_latest:
+                    files.record_latest(stage)
+        except (OSError, NematusError) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise NematusError(
+                f"{name} was not saved, but earlier models are intact: {cause}"
+            ) from None
         logger.info("Saved %s", name)

@@ -2,48 +2,54 @@
 
 import logging
 import math
-import subprocess
-import tempfile
 from collections.abc import Sequence
 from itertools import chain
 
 from nematus.checkpoint.files import BEST_BY_BLEU, BEST_BY_LOSS, BEST_BY_SCRIPT
 from nematus.corpus.batching import Batching
-from nematus.corpus.parallel import ParallelCorpus
+from nematus.errors import NematusError
 from nematus.inference.formats import tokenised
 from nematus.inference.scorer import Scorer
 from nematus.inference.translator import Translator
 from nematus.metrics.bleu import corpus_bleu
 from nematus.runtime import map_on_workers
 from nematus.training.plan import Plan
+from nematus.training.scripts import script_score
 
 logger = logging.getLogger(__name__)
+
+SUMMARY_TAGS = {
+    BEST_BY_LOSS: "valid_cross_entropy",
+    BEST_BY_BLEU: "valid_bleu",
+    BEST_BY_SCRIPT: "valid_script_score",
+}
 
 
 def measure(plan: Plan, scorer: Scorer, translator: Translator) -> dict[str, float]:
     """Take each measure that the run asks for. The keys are the suffixes of their best models."""
-    options, values = plan.options, {}
-    if plan.valid_corpus:
-        batching = Batching(
-            options.valid_batch_size, options.valid_token_batch_size, options.maxibatch_size
-        )
-        values[BEST_BY_LOSS] = _cross_entropy(scorer, plan.valid_corpus, batching)
-    translations = _translate(translator, plan) if plan.valid_sources else []
-    if translations and plan.valid_references:
+    values = {BEST_BY_LOSS: cross_entropy(plan, scorer)}
+    translations = _translate(translator, plan) if plan.validation.sources else []
+    if translations and plan.validation.references:
         values[BEST_BY_BLEU] = _bleu(translations, plan)
-    if translations and options.valid_script:
-        score = _script_score(translations, options.valid_script)
-        if score is not None:
-            values[BEST_BY_SCRIPT] = score
-    return values
+    if translations and plan.options.valid_script:
+        values[BEST_BY_SCRIPT] = script_score(plan.options.valid_script, translations)
+    return {best: value for best, value in values.items() if value is not None}
 
 
-def _cross_entropy(scorer: Scorer, corpus: ParallelCorpus, batching: Batching) -> float:
-    """The mean cost of a sentence."""
+def cross_entropy(plan: Plan, scorer: Scorer) -> float | None:
+    """The mean cost of a sentence, if there is a validation set."""
+    options, corpus = plan.options, plan.validation.corpus
+    if not corpus:
+        return None
+    batching = Batching(
+        options.valid_batch_size, options.valid_token_batch_size, options.maxibatch_size
+    )
     batches = [
         corpus.read(each) for each in batching.batches(corpus.order(None, 0), corpus.lengths)
     ]
     total = float(sum(costs.sum() for costs in map_on_workers(scorer.batch_costs, batches)))
+    if not math.isfinite(total):
+        raise NematusError("the validation loss is not finite; try a lower --learning_rate")
     words = sum(len(pair.target) + 1 for pair in chain.from_iterable(batches))
     mean = total / len(corpus)
     logger.info(
@@ -54,7 +60,7 @@ def _cross_entropy(scorer: Scorer, corpus: ParallelCorpus, batching: Batching) -
 
 
 def _translate(translator: Translator, plan: Plan) -> list[str]:
-    translations = chain.from_iterable(translator.stream(plan.valid_sources))
+    translations = chain.from_iterable(translator.stream(plan.validation.sources))
     return [tokenised(hypotheses[0], plan.codec.target) for hypotheses in translations]
 
 
@@ -64,29 +70,6 @@ def _bleu(translations: Sequence[str], plan: Plan) -> float:
         texts = [plan.pipeline.decode_target(line.split()) for line in translations]
     else:
         texts = [line.replace("@@ ", "") for line in translations]
-    score = corpus_bleu(texts, plan.valid_references)
+    score = corpus_bleu(texts, plan.validation.references)
     logger.info("Validation BLEU: %.2f", score)
-    return score
-
-
-def _script_score(translations: Sequence[str], script: str) -> float | None:
-    """None if the script fails: that is no reason to end a long run, and no score either."""
-    logger.info("Starting external validation.")
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
-        file.writelines(f"{line}\n" for line in translations)
-        file.flush()
-        try:
-            result = subprocess.run([script, file.name], stdout=subprocess.PIPE, check=True)
-        except (OSError, subprocess.CalledProcessError) as error:
-            logger.warning("Validation script failed: %s", error)
-            return None
-    try:
-        score = float(result.stdout.split()[0])
-    except (IndexError, ValueError):
-        score = math.nan
-    if not math.isfinite(score):
-        printed = result.stdout[:200].decode(errors="replace")
-        logger.warning("Validation script failed: it printed %r, not a score", printed)
-        return None
-    logger.info("Validation script score: %s", score)
     return score
