@@ -13,6 +13,7 @@ from nematus.text.factored import FACTOR_SEPARATOR
 from nematus.text.files import UTF8, PathLike, display_name, read_lines
 
 END = "</s>"
+_HEADER = "ID ||| target ||| cost ||| source ||| S+1 T+1"
 _Lines = Iterator[tuple[int, str]]
 
 
@@ -82,13 +83,15 @@ class _Fault(ValueError):
 
 
 def _from_text(header: list[str], lines: _Lines) -> Alignment:
-    """`ID ||| target ||| cost ||| source ||| S+1 T+1`, cut by its counts: ||| may be a word."""
+    """The header is cut by its counts, since ||| may be a word."""
+    if header[1:2] != ["|||"]:
+        raise _Fault(f"expected {_HEADER}")
     width, height = map(int, header[-2:])
-    bars = (1, height + 1, height + 3, -3)
+    bars = (height + 1, height + 3, -3)
     if min(width, height) < 1 or len(header) != width + height + 6:
         raise _Fault("the header's last two numbers do not fit its sentences")
     if any(header[index] != "|||" for index in bars):
-        raise _Fault("the header is not ID ||| target ||| cost ||| source ||| S+1 T+1")
+        raise _Fault(f"expected {_HEADER}")
     weights = [list(map(float, row.split())) for _, row in islice(lines, height)]
     target, source = header[2 : height + 1], header[height + 4 : -3]
     return Alignment(int(header[0]), source, target, weights, {"prob": float(header[height + 2])})

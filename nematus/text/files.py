@@ -106,7 +106,7 @@ def read_lines(
             # With room for a BOM and CRLF.
             for number, raw in enumerate(iter(partial(file.readline, longest + 3), ""), 1):
                 # UTF-16 without a BOM can be valid UTF-8, full of NULs.
-                if _BAD_BYTES in raw or (number == 1 and "\0" in raw):
+                if _BAD_BYTES in raw or (number == 1 and 4 * raw.count("\0") > len(raw)):
                     raise LineError(name, number, misread)
                 if number == 1 and "\n" not in raw and raw.strip().count("\r") > 1:
                     raise NematusError(f"{name} ends its lines with CR alone; convert it to LF")

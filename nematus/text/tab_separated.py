@@ -15,12 +15,14 @@ logger = logging.getLogger(__name__)
 _SAMPLE_LINES = 1_000
 _LATIN = re.compile("[A-Za-z]")
 _LABEL = re.compile(r"\s*(\w+://|www\.|CC-BY |\S*[\d_/]\S*\s*$)")  # a link, credit, id or score
+_QUOTED = re.compile(r'"([^"]*+(?:""[^"]*+)*+)"')
+_TITLES = re.compile("zho?|cmn|chinese|eng?|english|src|source|trg|tgt|target|中文|英文|原文|译文")
 
 
 def read_pairs(
     path: PathLike, columns: Sequence[int] = (), encoding: str = UTF8
 ) -> Iterator[tuple[str, str]]:
-    """The Chinese and the English of each line. `columns` are theirs, counted from 1.
+    """The Chinese and the English of each line but a header. `columns` are theirs, counted from 1.
 
     Without them, exactly one column must hold Chinese and one other Latin text.
     """
@@ -36,11 +38,23 @@ def read_pairs(
         )
     source, target = columns or _find_columns(filled, name)
     logger.info("%s: the Chinese is column %d and the English column %d", name, source, target)
+    all_quoted = len(filled) > 1 and all(
+        _QUOTED.fullmatch(cell) for row in filled for cell in row if cell
+    )
     for number, row in enumerate(chain(sample, rows), 1):
         # A tab inside a sentence, or a missing one, would shift the columns after it.
         if len(row) != width and _last_filled(row) > (width if len(row) > width else 0):
             raise LineError(name, number, f"{len(row)} columns, where most lines have {width}")
-        yield (row[source - 1], row[target - 1]) if len(row) >= width else ("", "")
+        row += [""] * (width - len(row))
+        pair = _unquoted(row[source - 1], all_quoted), _unquoted(row[target - 1], all_quoted)
+        if number > 1 or not all(_TITLES.fullmatch(cell.strip().lower()) for cell in pair):
+            yield pair
+
+
+def _unquoted(cell: str, all_quoted: bool) -> str:
+    """Spreadsheets quote every cell, or those with quotes, which they double. Others are speech."""
+    quoted = _QUOTED.fullmatch(cell)
+    return quoted[1].replace('""', '"') if quoted and (all_quoted or '""' in quoted[1]) else cell
 
 
 def _last_filled(row: Sequence[str]) -> int:

@@ -64,7 +64,8 @@ def test_length(tmp_path):
 
 
 def test_strip_sgml_gives_a_line_for_each_segment():
-    text = '<doc docid="d">\n<p><seg id="1"> a < b > c &amp; d </seg>\n<seg id="2"></seg><seg>x\ny</seg>'
+    text = '<doc docid="d">\n<p><seg id="1"> a < b > c &amp; d </seg>\n'
+    text += '<seg id="2"></seg><seg>x\ny</seg>'
     assert run("data/strip_sgml.py", stdin=text).stdout == "a < b > c &amp; d\n\nx y\n"
     assert run("data/strip_sgml.py", stdin="<p>\n<b>a</b> > b\n").stdout == "a > b\n"
     assert "line 1: <seg> is never closed" in refusal("data/strip_sgml.py", stdin="<seg>a")

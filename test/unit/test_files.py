@@ -75,6 +75,13 @@ def test_a_bad_byte_far_into_a_file_has_its_line_named(tmp_path, encoding):
         list(read_lines(tmp_path / "f", encoding))
 
 
+def test_utf16_without_a_bom_is_not_taken_for_utf8(tmp_path):
+    (tmp_path / "f").write_bytes("a b\n".encode("utf-16-le"))
+    with pytest.raises(NematusError, match="line 1: not UTF-8"):
+        list(read_lines(tmp_path / "f"))
+    assert list(read_lines(write_lines(tmp_path / "f", ["a stray\0"]))) == ["a stray\0"]
+
+
 def test_the_longest_line(tmp_path):
     (tmp_path / "f").write_bytes("\ufeff好好好\r\n好好好好\n".encode())
     lines = read_lines(tmp_path / "f", longest=3)

@@ -177,7 +177,8 @@ def test_alignment_files(holding, source, target, data):
     weights = [
         [(row + column) / 8 for column in range(len(source) + 1)] for row in range(len(target) + 1)
     ]
-    header = f"4 ||| {' '.join(target)} ||| 0.5 ||| {' '.join(source)} ||| {len(source) + 1} {len(target) + 1}"
+    sizes = f"{len(source) + 1} {len(target) + 1}"
+    header = f"4 ||| {' '.join(target)} ||| 0.5 ||| {' '.join(source)} ||| {sizes}"
     text = "\n".join([header, *(" ".join(map(str, row)) for row in weights), "\n"])
     links = [
         [written, read, str(weight), 4, 4]

@@ -1,3 +1,5 @@
+import csv
+
 import pytest
 
 from nematus.errors import NematusError
@@ -25,6 +27,17 @@ def pairs(tmp_path, layout, columns=(), more=()):
 )
 def test_the_columns_are_found(tmp_path, layout):
     assert pairs(tmp_path, layout) == PAIRS
+
+
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+def test_a_spreadsheets_header_and_quotes(tmp_path, quoting):
+    with open(tmp_path / "f", "w", encoding="utf-8-sig", newline="") as file:
+        csv.writer(file, "excel-tab", quoting=quoting).writerows([("Chinese", "English"), *PAIRS])
+    assert list(read_pairs(tmp_path / "f")) == PAIRS
+
+
+def test_speech_keeps_its_quotes(tmp_path):
+    assert pairs(tmp_path, "{zh}\t{en}", more=['"好"\t"Good"'])[-1] == ('"好"', '"Good"')
 
 
 def test_two_english_columns_need_a_choice(tmp_path):
