@@ -5,7 +5,7 @@ All but `load` works without TensorFlow, so most mistakes show at once.
 
 import logging
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
 from nematus import limits
@@ -111,14 +111,9 @@ class ModelSet:
 @contextmanager
 def open_models(options: LoadingOptions, raw: bool) -> Iterator[ModelSet]:
     """For a command that reads raw text, or else prepared text."""
-    if options.verbose:
-        logging.getLogger("nematus").setLevel(logging.DEBUG)
-    models = ModelSet(options)
-    try:
+    with closing(ModelSet(options)) as models:
         if raw:
             models.open_pipelines()
         else:
             models.require_one_format()
         yield models
-    finally:
-        models.close()
