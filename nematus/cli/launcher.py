@@ -17,6 +17,7 @@ COMMANDS = {
     "translate": "translate a file",
     "score": "score sentence pairs with a model",
     "rescore": "add the costs of models to an n-best list",
+    "server": "serve translations over HTTP",
     "evaluate": "score translations against references",
     "analyse": "count vocabularies and unknown words",
     "factors": "write Chinese text in an input scheme",
