@@ -32,7 +32,8 @@ def model_options(saved: Mapping[str, Any]) -> ModelOptions:
     if _model_version(saved) > 0.2:
         raise NematusError(f"model_version {saved['model_version']} is too new; please upgrade")
     saved = {new: saved[old] for old, new in _RENAMED.items() if old in saved} | dict(saved)
-    values = ModelOptions.known_values(saved) | {"theano_compat": has_theano_layout(saved)}
+    values = ModelOptions.known_values(saved)
+    values["theano_compat"] = has_theano_layout(saved)
     sizes = values.get("source_vocab_sizes", saved.get("source_vocab_size"))
     if isinstance(sizes, int) and isinstance(values.get("dictionaries"), list):
         values["source_vocab_sizes"] = [sizes] * (len(values["dictionaries"]) - 1)

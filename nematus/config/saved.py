@@ -63,7 +63,7 @@ class SavedConfig:
         saved = read_json(path, "model config")
         try:
             return cls._of(path, saved)
-        except NematusError as error:
+        except (NematusError, OverflowError) as error:
             raise NematusError(f"{path}: {error}") from None
 
     @classmethod

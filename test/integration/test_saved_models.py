@@ -151,6 +151,7 @@ def test_the_digest_chooses_among_dictionaries(tmp_path):
         ("theano_deep", {"layer_normalisation": False}, "no use for its decoder_U_ln"),
         ("rnn", {"format_version": 2}, "format 2 is too new; please upgrade"),
         ("rnn", {"model_version": 0.3}, "model_version 0.3 is too new"),
+        ("rnn", {"rnn_dropout_hidden": 10**400}, "model-1500.json: "),
         ("rnn", {"state_size": "big"}, "model-1500.json: --state_size cannot be 'big'"),
     ],
 )
