@@ -11,6 +11,10 @@ Array = Any
 
 # The token before the first word. Each architecture embeds it in its own way.
 START = -1
+# The search takes the vocabulary in chunks of this many words.
+CHUNK = 64
+# The logit of a word that cannot be chosen, such as one that fills the last chunk.
+IMPOSSIBLE = -1e30
 
 
 class Packing(NamedTuple):

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
+from pathlib import Path
 from typing import TypeVar
 
 logger = logging.getLogger(__name__)
@@ -17,6 +18,14 @@ Result = TypeVar("Result")
 
 # Up to this many cores, a batch on each beats all of them working on one batch.
 _FEW_CORES = 4
+
+# For each precision: a GPU's compute capability, and the features of which a CPU needs one.
+_FAST_PRECISIONS = {
+    "bfloat16": ((8, 0), {"avx512_bf16", "amx_bf16", "bf16"}),
+    "float16": ((7, 0), {"avx512_fp16", "amx_fp16"}),
+    "int8": ((7, 5), {"avx512_vnni", "avx_vnni", "amx_int8", "asimddp"}),
+}
+_CPU_INFO = Path("/proc/cpuinfo")
 
 _batches_at_once: int | None = None
 
@@ -54,6 +63,8 @@ def start_tensorflow(core_per_batch: bool = True, batches_at_once: int | None = 
 
         gpus = tf.config.list_physical_devices("GPU")
     gc.freeze()  # or each full collection walks through all of TensorFlow's modules
+    if not gpus:  # oneDNN's product with a fused bias is slower than the two apart
+        tf.config.optimizer.set_experimental_options({"remapping": False})
     for gpu in gpus:
         tf.config.experimental.set_memory_growth(gpu, True)
     threads = 0  # TensorFlow's own choice
@@ -72,6 +83,24 @@ def has_gpu() -> bool:
     import tensorflow as tf
 
     return bool(tf.config.get_visible_devices("GPU"))
+
+
+def is_fast(precision: str) -> bool:
+    """Whether the device has instructions for products in this precision."""
+    import tensorflow as tf
+
+    if precision == "float32":
+        return True
+    capability, features = _FAST_PRECISIONS[precision]
+    if gpus := tf.config.get_visible_devices("GPU"):
+        details = tf.config.experimental.get_device_details(gpus[0])
+        return details.get("compute_capability", capability) >= capability
+    return _CPU_INFO.exists() and not features.isdisjoint(_CPU_INFO.read_text().split())
+
+
+def say_if_slow(precision: str) -> None:
+    if not is_fast(precision):
+        logger.warning("This device has no fast path for %s: float32 will be quicker", precision)
 
 
 def workers() -> int:

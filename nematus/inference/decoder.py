@@ -8,9 +8,11 @@ import tensorflow as tf
 
 from nematus.batch import Source
 from nematus.corpus.shapes import round_up
+from nematus.corpus.shortlist import Choice
 from nematus.layers.graphs import Graph, any_shape
 from nematus.models.contract import Memory, Model, State
 from nematus.search.beam import Beams, Candidates
+from nematus.text.vocabulary import EOS_ID
 
 # (each model's logits, rows, scores, *settings) -> candidates; see nematus.search.selection.
 Select = Callable[..., Candidates]
@@ -27,7 +29,7 @@ def _lay_out(beams: Beams) -> tuple[Beams, np.ndarray, np.ndarray]:
     padded = Beams(
         np.pad(beams.sentences, (0, spare)),
         np.pad(beams.parents, (0, spare * width)),
-        np.pad(beams.tokens, (0, spare * width)),
+        np.where(is_live.ravel(), np.pad(beams.tokens, (0, spare * width)), EOS_ID),
         np.pad(beams.scores, [(0, spare), (0, 0)], constant_values=-np.inf),
     )
     live = np.flatnonzero(is_live)
@@ -47,18 +49,28 @@ class Decoder:
         self._encode = Graph(lambda *sources: encode_all(models, sources))
         self._advance = Graph(self._advance_beams, self._describe)
 
-    def begin(self, sources: Sequence[Source], *settings: Any) -> Callable[..., Candidates]:
+    def begin(
+        self, sources: Sequence[Source], *settings: Any, allowed: np.ndarray | None = None
+    ) -> Callable[..., Candidates]:
         """Encode a batch as each model reads it, and give the step function that searches it.
 
         The selection gets `settings`, and then whatever follows the beams in a call of that step.
+        A decoder is always, or never, given the words [B, V] that are `allowed` for each sentence.
         """
         memory, state = self._encode(*sources)
         fixed = [tf.convert_to_tensor(setting) for setting in settings]
 
         def step(beams: Beams, *more: np.ndarray) -> Candidates:
-            nonlocal memory, state
-            memory, state, found = self._advance(memory, state, *_lay_out(beams), *fixed, *more)
-            return Candidates(*(part.numpy()[: len(beams.sentences)] for part in found))
+            nonlocal memory, state, allowed
+            choice = None
+            if allowed is not None:
+                allowed = allowed[beams.sentences]
+                choice = Choice.among(allowed)
+            memory, state, found = self._advance(
+                memory, state, *_lay_out(beams), choice or (), *fixed, *more
+            )
+            scores, parents, words = (part.numpy()[: len(beams.sentences)] for part in found)
+            return Candidates(scores, parents, choice.words[words] if choice else words)
 
         return step
 
@@ -72,6 +84,7 @@ class Decoder:
         beams: Beams,
         live: tf.Tensor,
         rows: tf.Tensor,
+        choice: Choice | tuple[()],
         *settings: tf.Tensor,
     ) -> tuple[Memory, State, Candidates]:
         memory = tf.nest.map_structure(lambda part: tf.gather(part, beams.sentences), memory)
@@ -80,5 +93,9 @@ class Decoder:
         for model, own_memory, own_state in zip(self._models, memory, state, strict=True):
             step = model.step(own_memory, own_state, beams.tokens)
             states.append(step.state)
-            logits.append(model.project(tf.gather(step.features, live)))
+            features = tf.gather(step.features, live)
+            logits.append(model.project(features, choice.words if choice else None))
+        if choice:
+            penalties = tf.gather(choice.penalties, live // tf.shape(rows)[1])
+            logits = [tf.add_n([each, penalties]) for each in logits]
         return memory, states, self._select(logits, rows, beams.scores, *settings)

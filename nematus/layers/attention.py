@@ -15,13 +15,11 @@ _HIDDEN = -1e30
 
 class Attended(NamedTuple):
     keys: tf.Tensor  # [B, S, D]
-    values: tf.Tensor  # [B, S, D]
     penalty: tf.Tensor  # [B, 1, S]: 0 at words, hugely negative at padding
-    projected: tf.Tensor | None = None  # [B, S, O]: the values times a matrix
-    extras: tuple[tf.Tensor, ...] = ()  # [B, S, E] each: more to weigh as the values are
+    values: dict[str, tf.Tensor]  # [B, S, any width] each: what the weights are applied to
 
 
-def weigh(values: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
+def _weigh(values: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
     """[B, S, D] and [B, K, S] to [B * K, D]."""
     return tf.reshape(tf.matmul(weights, values), [-1, values.shape[-1]])
 
@@ -41,22 +39,24 @@ class Attention(tf.Module):
         self._key = Linear(scope, size, [key], dropout)
         self._score = scope.weight("hidden_to_score", (size, 1), random_matrix)
 
-    def prepare(self, context: tf.Tensor, source: Source, run: Pass) -> Attended:
-        """From the encoder's packed output [P, D]."""
+    def prepare(
+        self, encoded: tf.Tensor, values: dict[str, tf.Tensor], source: Source, run: Pass
+    ) -> Attended:
+        """From the encoder's packed output [P, D], and values packed likewise."""
         return Attended(
-            keys=tf.gather(self._key(context, run), source.grid),
-            values=tf.gather(context, source.grid),
+            keys=tf.gather(self._key(encoded, run), source.grid),
             penalty=tf.expand_dims(1 - source.grid_mask, 1) * _HIDDEN,
+            values={name: tf.gather(packed, source.grid) for name, packed in values.items()},
         )
 
     def __call__(
         self, attended: Attended, states: tf.Tensor, run: Pass
-    ) -> tuple[tf.Tensor, tf.Tensor]:
-        """Contexts [B * K, D] and weights [B, K, S] for K states a sentence, [B * K, H]."""
+    ) -> tuple[dict[str, tf.Tensor], tf.Tensor]:
+        """Weighted values [B * K, D] and weights [B, K, S] for K states a sentence, [B * K, H]."""
         shape = [tf.shape(attended.keys)[0], -1, 1, self._size]
         query = tf.reshape(self.query(states, run), shape)
         hidden = tf.tanh(tf.expand_dims(attended.keys, 1) + query)  # [B, K, S, D]
         scores = tf.matmul(tf.reshape(hidden, [-1, self._size]), self._score)
         scores = tf.reshape(scores, tf.shape(hidden)[:3])
         weights = tf.nn.softmax(scores + tf.stop_gradient(attended.penalty))
-        return weigh(attended.values, weights), weights
+        return {name: _weigh(each, weights) for name, each in attended.values.items()}, weights

@@ -25,6 +25,8 @@ class Pass:
     # [2]: the run's seed and the update. Set in training only.
     seed: tf.Tensor | None = None
     compilation: Compilation = Compilation.NONE
+    # What the weights are cast to for their products.
+    dtype: tf.DType | None = None
     # The sentences at hand, which dropout needs to know.
     packing: Packing | None = None
     # Set by `scan`: what stands in for each Linear of its step, by key.
@@ -59,7 +61,7 @@ class Pass:
 
     def block(self, function: Callable[..., Any]) -> Callable[..., Any]:
         """A function that needs no gradient, compiled if this pass compiles blocks."""
-        return _compiled(function) if self.compilation is Compilation.BLOCKS else function
+        return compiled(function) if self.compilation is Compilation.BLOCKS else function
 
 
 INFERENCE = Pass()
@@ -77,5 +79,5 @@ def masked(values: tf.Tensor, mask: tf.Tensor | None) -> tf.Tensor:
 
 
 @cache
-def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     return tf.function(function, jit_compile=True, autograph=False)

@@ -7,6 +7,7 @@ import tensorflow as tf
 
 from nematus.layers.execution import Compilation, Pass
 from nematus.layers.normalisation import MakeNorm, Norm
+from nematus.layers.products import multiply
 from nematus.layers.weights import Initialiser, Scope, random_matrix, read, zeros
 
 
@@ -65,9 +66,13 @@ class Linear(tf.Module):
     ) -> "Linear":
         return cls(scope, inputs, [Part("W", outputs, "b", norm(scope, outputs))], dropout)
 
+    def freeze(self, dtype: tf.DType) -> None:
+        if dtype != tf.float32:
+            self._matrix = tf.cast(self._matrix, dtype)
+
     def matrices(self, run: Pass) -> dict[str, tf.Tensor]:
         """By the name of their dropout mask: the whole, or one per part when there is dropout."""
-        matrix = tf.convert_to_tensor(self._matrix)
+        matrix = tf.cast(read(self._matrix), run.dtype or self._matrix.dtype)
         parts = tf.split(matrix, self._widths, 1) if run.training and self.dropout else [matrix]
         return {f"{self.key}/{index}": part for index, part in enumerate(parts)}
 
@@ -83,7 +88,7 @@ class Linear(tf.Module):
 
     def products(self, values: tf.Tensor, run: Pass) -> list[tf.Tensor]:
         return [
-            tf.matmul(run.drop(values, name, self.dropout), matrix)
+            multiply(run.drop(values, name, self.dropout), matrix)
             for name, matrix in self.matrices(run).items()
         ]
 

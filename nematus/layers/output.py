@@ -1,12 +1,11 @@
-"""From features to scores over the vocabulary, and from scores to costs."""
-
-from collections.abc import Callable
-from typing import Any
+"""From features to scores over the vocabulary."""
 
 import tensorflow as tf
 
+from nematus.batch import CHUNK, IMPOSSIBLE
 from nematus.layers.execution import Pass
-from nematus.layers.weights import Scope, random_matrix, zeros
+from nematus.layers.products import Quantised, multiply, multiply_quantised
+from nematus.layers.weights import Scope, random_matrix, read, zeros
 
 
 class OutputLayer(tf.Module):
@@ -17,6 +16,7 @@ class OutputLayer(tf.Module):
     ) -> None:
         super().__init__()
         self._matrix, self._bias, self._is_table = matrix, bias, is_table
+        self._frozen: list[tf.Tensor] = []  # each has a row for each word
 
     @classmethod
     def biased(
@@ -25,44 +25,33 @@ class OutputLayer(tf.Module):
         matrix = scope.weight("W", (width, words), random_matrix) if tied is None else tied
         return cls(matrix, scope.weight("b", (words,), zeros), is_table=tied is not None)
 
-    def __call__(self, features: tf.Tensor, candidates: tf.Tensor | None = None) -> tf.Tensor:
-        def chosen(variable: tf.Variable, axis: int) -> tf.Tensor:
-            values = tf.convert_to_tensor(variable)
+    def freeze(self, dtype: tf.DType) -> None:
+        """Spare two passes over the logits: pad the table to whole chunks, and take the bias in."""
+        table = self._matrix if self._is_table else tf.transpose(self._matrix)
+        spare = -table.shape[0] % CHUNK
+        bias = tf.zeros(table.shape[0]) if self._bias is None else self._bias
+        bias = tf.pad(bias, [[0, spare]], constant_values=IMPOSSIBLE)
+        table = tf.pad(table, [[0, spare], [0, 0]])
+        if dtype == tf.int8:
+            self._frozen = [*Quantised.of(table), bias]
+        else:
+            # A second column holds what rounding takes from the first.
+            rounded = tf.cast(tf.cast(bias, dtype), tf.float32)
+            columns = tf.stack([rounded, bias - rounded], 1)
+            self._frozen = [tf.cast(tf.concat([table, columns], 1), dtype)]
+        del self._matrix, self._bias
+
+    def __call__(self, features: tf.Tensor, candidates: tf.Tensor | None, run: Pass) -> tf.Tensor:
+        def chosen(values: tf.Variable | tf.Tensor, axis: int = 0) -> tf.Tensor:
+            values = read(values)
             return values if candidates is None else tf.gather(values, candidates, axis=axis)
 
+        if self._frozen:
+            table, *rest = map(chosen, self._frozen)
+            if table.dtype == tf.int8:
+                return multiply_quantised(features, Quantised(table, rest[0]), rest[1])
+            with_ones = tf.pad(features, [[0, 0], [0, 2]], constant_values=1.0)
+            return multiply(with_ones, table, transpose_b=True)
         matrix = chosen(self._matrix, 0 if self._is_table else 1)
-        logits = tf.matmul(features, matrix, transpose_b=self._is_table)
-        return logits if self._bias is None else tf.nn.bias_add(logits, chosen(self._bias, 0))
-
-
-def _costs(logits: tf.Tensor, words: tf.Tensor, smoothing: float) -> tuple[tf.Tensor, tf.Tensor]:
-    highest = tf.reduce_max(logits, -1)
-    normaliser = tf.math.log(tf.reduce_sum(tf.exp(logits - highest[:, None]), -1)) + highest
-    expected = tf.gather(logits, words, batch_dims=1)
-    if smoothing:
-        expected = (1 - smoothing) * expected + smoothing * tf.reduce_mean(logits, -1)
-    return normaliser - expected, normaliser
-
-
-def _costs_gradient(
-    logits: tf.Tensor,
-    words: tf.Tensor,
-    smoothing: float,
-    normaliser: tf.Tensor,
-    upstream: tf.Tensor,
-) -> tf.Tensor:
-    size = logits.shape[-1]
-    wanted = tf.one_hot(words, size, 1.0 - smoothing + smoothing / size, smoothing / size)
-    return (tf.exp(logits - normaliser[:, None]) - wanted) * upstream[:, None]
-
-
-def cross_entropy(logits: tf.Tensor, words: tf.Tensor, smoothing: float, run: Pass) -> tf.Tensor:
-    """The costs [N] of `words` under logits [N, V]. No other array of that size is kept."""
-    forward, backward = run.block(_costs), run.block(_costs_gradient)
-
-    @tf.custom_gradient
-    def costs(logits: tf.Tensor) -> tuple[tf.Tensor, Callable[..., Any]]:
-        values, normaliser = forward(logits, words, smoothing)
-        return values, lambda upstream: backward(logits, words, smoothing, normaliser, upstream)
-
-    return costs(logits)
+        logits = multiply(features, matrix, run.dtype, transpose_b=self._is_table)
+        return logits if self._bias is None else tf.nn.bias_add(logits, chosen(self._bias))

@@ -10,6 +10,7 @@ import tensorflow as tf
 from nematus.batch import Packing
 from nematus.layers.execution import Compilation, Pass, count_rows, masked
 from nematus.layers.linear import Linear
+from nematus.layers.products import multiply
 
 # (state, this step's inputs, memory, pass) -> (new state, this step's outputs)
 Step = Callable[[Any, list[tf.Tensor], Any, Pass], tuple[Any, list[tf.Tensor]]]
@@ -174,7 +175,9 @@ class _LoopLinear:
                 tf.stop_gradient(matrix),
                 run.dropout_mask(name, linear.dropout, [rows, matrix.shape[0]]),
                 _Taps(
-                    matrix, [*map(new_array, matrix.shape)], partial(tf.matmul, transpose_a=True)
+                    matrix,
+                    [*map(new_array, matrix.shape)],
+                    partial(self._weight_gradient, matrix.dtype),
                 ),
             )
             for name, matrix in linear.matrices(run).items()
@@ -188,8 +191,12 @@ class _LoopLinear:
         return self._finish(products)
 
     @staticmethod
+    def _weight_gradient(dtype: tf.DType, values: tf.Tensor, upstream: tf.Tensor) -> tf.Tensor:
+        return tf.cast(multiply(values, upstream, dtype, transpose_a=True), dtype)
+
+    @staticmethod
     def _multiply(values: tf.Tensor, matrix: tf.Tensor, taps: list[tf.Tensor]) -> tf.Tensor:
         def gradient(upstream: tf.Tensor) -> tuple[tf.Tensor, ...]:
-            return tf.matmul(upstream, matrix, transpose_b=True), values, upstream
+            return multiply(upstream, matrix, transpose_b=True), values, upstream
 
-        return tf.custom_gradient(lambda x, *_: (tf.matmul(x, matrix), gradient))(values, *taps)
+        return tf.custom_gradient(lambda x, *_: (multiply(x, matrix), gradient))(values, *taps)

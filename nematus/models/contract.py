@@ -7,7 +7,9 @@ import tensorflow as tf
 
 from nematus.batch import Batch, Source, Target
 from nematus.layers.execution import INFERENCE, Pass
-from nematus.layers.output import cross_entropy
+from nematus.layers.linear import Linear
+from nematus.layers.loss import cross_entropy
+from nematus.layers.output import OutputLayer
 from nematus.layers.weights import Weight
 
 # Nested tensors with one row per sentence. It is never repeated per hypothesis.
@@ -45,14 +47,26 @@ class Model(tf.Module, ABC):
         """The features [P, E] that `step` would give along the target's own words."""
 
     @abstractmethod
-    def project(self, features: tf.Tensor, candidates: tf.Tensor | None = None) -> tf.Tensor:
-        """Logits [N, V] for features [N, E], or [N, C] for C candidate words."""
+    def project(
+        self, features: tf.Tensor, candidates: tf.Tensor | None = None, run: Pass = INFERENCE
+    ) -> tf.Tensor:
+        """Logits [N, V] for features [N, E], or [N, C] for C candidate words.
+
+        A frozen model adds impossible words to V, up to a whole number of chunks.
+        """
+
+    def freeze(self, products: str = "float32", output: str = "float32") -> None:
+        """Lay the weights out for inference alone, in these precisions. It cannot be undone."""
+        for layer in self.submodules:
+            if isinstance(layer, Linear | OutputLayer):
+                layer.freeze(tf.as_dtype(products if isinstance(layer, Linear) else output))
+        self.weights = ()
 
     def word_costs(self, batch: Batch, run: Pass = INFERENCE, smoothing: float = 0.0) -> tf.Tensor:
         """The cross-entropy [N] of each target word; 0 for padding."""
         target = batch.target
         features = self.teacher_force(*self.encode(batch.source, run), target, run)
-        logits = self.project(tf.gather(features, target.positions))
+        logits = self.project(tf.gather(features, target.positions), None, run)
         real = tf.cast(target.pairs >= 0, tf.float32)
         spread, floor = self._smoothing(smoothing)
         return (cross_entropy(logits, target.words, spread, run) - floor) * real

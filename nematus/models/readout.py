@@ -48,36 +48,53 @@ class Readout(tf.Module):
                 for n in range(softmaxes)
             ]
 
-    def features(self, words: Words, decoded: list[tf.Tensor], run: Pass) -> tf.Tensor:
-        """From the decoder's output, its context and, if lexical, the attended embeddings."""
+    def source_values(
+        self, vectors: tf.Tensor, encoded: tf.Tensor, run: Pass
+    ) -> dict[str, tf.Tensor]:
+        """What `features` needs attended to, from the source's embeddings and encoding."""
+        values = {}
+        if self._options.rnn_lexical_model:
+            values["embeddings"] = run.drop(vectors, "lexical", self._options.rnn_dropout_embedding)
+        if not run.training:  # once for each source word, as in Decoder.begin
+            (values["readout"],) = self._hidden[2].products(encoded, run)
+        return values
+
+    def features(
+        self, words: Words, output: tf.Tensor, attended: dict[str, tf.Tensor], run: Pass
+    ) -> tf.Tensor:
         of_word, of_output, of_context = self._hidden
+        if run.training:
+            context = of_context(attended["context"], run)
+        else:
+            (context,) = of_context.finisher()([attended["readout"]])
         word = of_word(words.vectors, run, words.repeats)
-        hidden = self._activate(
-            tf.add_n([word, of_output(decoded[0], run), of_context(decoded[1], run)])
-        )
+        hidden = self._activate(tf.add_n([word, of_output(output, run), context]))
         if self._options.softmax_mixture_size > 1:
             experts = [self._dropped(tf.tanh(each(hidden, run)), "", run) for each in self._experts]
             return tf.concat([*experts, tf.nn.log_softmax(self._shares(hidden, run))], 1)
         hidden = self._dropped(hidden, "", run)
         if not self._options.rnn_lexical_model:
             return hidden
-        attended = tf.tanh(decoded[2])
-        lexical = tf.tanh(self._lexical(attended, run)) + attended
+        source = tf.tanh(attended["embeddings"])
+        lexical = tf.tanh(self._lexical(source, run)) + source
         return tf.concat([hidden, self._dropped(lexical, "lexical ", run)], 1)
 
-    def project(self, features: tf.Tensor, candidates: tf.Tensor | None) -> tf.Tensor:
+    def project(self, features: tf.Tensor, candidates: tf.Tensor | None, run: Pass) -> tf.Tensor:
         options, width = self._options, self._options.target_width
         if options.rnn_lexical_model:
             hidden, lexical = tf.split(features, [width, options.embedding_size], 1)
-            return self._output(hidden, candidates) + self._lexical_output(lexical, candidates)
+            return self._output(hidden, candidates, run) + self._lexical_output(
+                lexical, candidates, run
+            )
         if (softmaxes := options.softmax_mixture_size) == 1:
-            return self._output(features, candidates)
+            return self._output(features, candidates, run)
         *experts, shares = tf.split(features, [width] * softmaxes + [softmaxes], 1)
         terms = [
-            tf.nn.log_softmax(self._output(expert, candidates)) + share
+            tf.nn.log_softmax(self._output(expert, None, run)) + share
             for expert, share in zip(experts, tf.split(shares, softmaxes, 1), strict=True)
         ]
-        return tf.reduce_logsumexp(terms, 0)
+        mixed = tf.reduce_logsumexp(terms, 0)  # each softmax needs all the words
+        return mixed if candidates is None else tf.gather(mixed, candidates, axis=1)
 
     def _activate(self, values: tf.Tensor) -> tf.Tensor:
         name = self._options.output_hidden_activation

@@ -6,7 +6,7 @@ import tensorflow as tf
 
 from nematus.batch import START, Bag, Packing, Source, Target
 from nematus.config.model import ModelOptions
-from nematus.layers.attention import Attended, Attention, weigh
+from nematus.layers.attention import Attended, Attention
 from nematus.layers.embedding import FactorEmbedding, Words, look_up
 from nematus.layers.execution import INFERENCE, Pass, count_rows
 from nematus.layers.gru import BiasOn, Gru
@@ -128,35 +128,40 @@ class Decoder(tf.Module):
             linears += [gru.input, *gru.transitions]
         return linears
 
-    def begin(self, context: tf.Tensor, source: Source, run: Pass) -> tuple[Attended, States]:
-        memory = self._attention.prepare(context, source, run)
+    def begin(
+        self, encoded: tf.Tensor, extras: dict[str, tf.Tensor], source: Source, run: Pass
+    ) -> tuple[Attended, States]:
+        """`extras` are packed like the encoder's output, and are attended to with it."""
+        values = dict(extras)
+        if run.training or (self._deep_context and self._high):
+            values["context"] = encoded
         if not run.training:
             # A product commutes with attention's weighted sum, so it can be taken once for each
             # source word instead of once for each hypothesis and step.
-            (projected,) = self._second.input.products(context, run)
-            memory = memory._replace(projected=tf.gather(projected, source.grid))
+            (values["projected"],) = self._second.input.products(encoded, run)
+        memory = self._attention.prepare(encoded, values, source, run)
+        context = memory.values["context"] if run.training else tf.gather(encoded, source.grid)
         shares = source.grid_mask / tf.reduce_sum(source.grid_mask, 1, keepdims=True)
-        mean = tf.squeeze(tf.matmul(tf.expand_dims(shares, 1), memory.values), 1)
+        mean = tf.squeeze(tf.matmul(tf.expand_dims(shares, 1), context), 1)
         return memory, [tf.tanh(self._start(mean, run.over(None)))] * (1 + len(self._high))
 
     def advance(
         self, memory: Attended, states: States, inputs: list[tf.Tensor], run: Pass
-    ) -> tuple[States, list[tf.Tensor], tf.Tensor]:
-        """New states; the top level's output, the context and the extras; attention's weights."""
+    ) -> tuple[States, tf.Tensor, dict[str, tf.Tensor], tf.Tensor]:
+        """New states, the top level's output, the attended values, and attention's weights."""
         state = self.first(states[0], inputs, run)
-        context, attention = self._attention(memory, state, run)
-        if memory.projected is None:
-            read = self._second.input.parts(context, run)
+        attended, attention = self._attention(memory, state, run)
+        if run.training:
+            read = self._second.input.parts(attended["context"], run)
         else:
-            read = self._second.input.finisher()([weigh(memory.projected, attention)])
+            read = self._second.input.finisher()([attended["projected"]])
         output = self._second(state, read, run)
         new_states = [output]
         for gru, state in zip(self._high, states[1:], strict=True):
-            below = tf.concat([output, context], -1) if self._deep_context else output
+            below = tf.concat([output, attended["context"]], -1) if self._deep_context else output
             new_states.append(gru(state, gru.input.parts(below, run), run))
             output += new_states[-1]
-        extras = [weigh(values, attention) for values in memory.extras]
-        return new_states, [output, context, *extras], attention
+        return new_states, output, attended, attention
 
 
 class RnnModel(Model):
@@ -198,45 +203,48 @@ class RnnModel(Model):
             self._embedding(source), None if has_bags else Repeats.among(source.factors, run)
         )
         words = words.dropped("source", self._options.rnn_dropout_source, run)
-        context = tf.concat([stack(words, source.packing, run) for stack in self._stacks], -1)
-        memory, states = self._decoder.begin(context, source, run)
-        if self._options.rnn_lexical_model:
-            vectors = run.drop(words.vectors, "lexical", self._options.rnn_dropout_embedding)
-            memory = memory._replace(extras=(tf.gather(vectors, source.grid),))
-        return memory, states
+        encoded = tf.concat([stack(words, source.packing, run) for stack in self._stacks], -1)
+        extras = self._readout.source_values(words.vectors, encoded, run)
+        return self._decoder.begin(encoded, extras, source, run)
 
     def step(self, memory: Attended, state: States, tokens: tf.Tensor) -> Step:
         words = self._embed_target(tokens, INFERENCE)
         inputs = self._decoder.first.input.parts(words.vectors, INFERENCE, words.repeats)
-        state, decoded, attention = self._decoder.advance(memory, state, inputs, INFERENCE)
-        return Step(self._readout.features(words, decoded, INFERENCE), attention, state)
+        state, output, attended, attention = self._decoder.advance(memory, state, inputs, INFERENCE)
+        return Step(self._readout.features(words, output, attended, INFERENCE), attention, state)
 
     def teacher_force(
         self, memory: Attended, state: States, target: Target, run: Pass = INFERENCE
     ) -> tf.Tensor:
+        widths = {
+            name: each.shape[2] for name, each in memory.values.items() if name != "projected"
+        }
+
         def step(
             states: States, inputs: list[tf.Tensor], memory: Attended, run: Pass
         ) -> tuple[States, list[tf.Tensor]]:
-            return self._decoder.advance(memory, states, inputs, run)[:2]
+            states, output, attended, _ = self._decoder.advance(memory, states, inputs, run)
+            return states, [output, *(attended[name] for name in widths)]
 
         options, run = self._options, run.over(target.packing)
         words = self._embed_target(target.previous, run)
         words = words.dropped("target", options.rnn_dropout_target, run)
-        extras = [values.shape[2] for values in memory.extras]
-        decoded = scan(
+        outputs, *attended = scan(
             step,
             target.packing,
             state=state,
             inputs=self._decoder.first.input.parts(words.vectors, run, words.repeats),
             memory=memory,
-            output_widths=[options.state_size, 2 * options.state_size, *extras],
+            output_widths=[options.state_size, *widths.values()],
             linears=self._decoder.step_linears,
             run=run,
         )
-        return self._readout.features(words, decoded, run)
+        return self._readout.features(words, outputs, dict(zip(widths, attended, strict=True)), run)
 
-    def project(self, features: tf.Tensor, candidates: tf.Tensor | None = None) -> tf.Tensor:
-        return self._readout.project(features, candidates)
+    def project(
+        self, features: tf.Tensor, candidates: tf.Tensor | None = None, run: Pass = INFERENCE
+    ) -> tf.Tensor:
+        return self._readout.project(features, candidates, run)
 
     def _embed_target(self, tokens: tf.Tensor, run: Pass) -> Words:
         """The first input is a zero vector."""

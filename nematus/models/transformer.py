@@ -215,8 +215,10 @@ class TransformerModel(Model):
         no_past = [None] * len(state)
         return self._decode(memory, no_past, target.previous, signal, (grid, grid), future, run)[0]
 
-    def project(self, features: tf.Tensor, candidates: tf.Tensor | None = None) -> tf.Tensor:
-        return self._output(features, candidates)
+    def project(
+        self, features: tf.Tensor, candidates: tf.Tensor | None = None, run: Pass = INFERENCE
+    ) -> tf.Tensor:
+        return self._output(features, candidates, run)
 
     def _smoothing(self, rate: float) -> Smoothing:
         """The rate goes to the other words alone, and a perfect prediction costs nothing."""

@@ -10,20 +10,32 @@ from collections.abc import Sequence
 import numpy as np
 import tensorflow as tf
 
+from nematus.batch import CHUNK, IMPOSSIBLE
 from nematus.search.beam import Candidates
 
-_CHUNK = 64
 NO_WORD = -1  # as the banned word
+# With its highest logit in this range, a row's exponentials add up safely in float32.
+_SAFE_LOGIT = 60.0
 
 
-def _count_chunks(words: int) -> int:
-    return -(-words // _CHUNK)
+def _count_chunks(words: int | tf.Tensor) -> int | tf.Tensor:
+    return -(-words // CHUNK)
 
 
 def _in_chunks(values: tf.Tensor) -> tf.Tensor:
-    """[L, V] to [L * chunks, _CHUNK]."""
-    padding = [[0, 0], [0, -values.shape[1] % _CHUNK]]
-    return tf.reshape(tf.pad(values, padding, constant_values=-np.inf), [-1, _CHUNK])
+    """[L, V] to [L * chunks, CHUNK]."""
+    if values.shape[1] is not None and values.shape[1] % CHUNK:  # shortlists fill their chunks
+        values = tf.pad(values, [[0, 0], [0, -values.shape[1] % CHUNK]], constant_values=-np.inf)
+    return tf.reshape(values, [-1, CHUNK])
+
+
+def _normaliser(logits: tf.Tensor, maxima: tf.Tensor) -> tf.Tensor:
+    """The log of the sum of exponentials. Most models need no pass that shifts the logits."""
+    return tf.cond(
+        tf.reduce_max(tf.abs(tf.reduce_max(maxima, 1))) < _SAFE_LOGIT,
+        lambda: tf.math.log(tf.reduce_sum(tf.exp(logits), 1)),
+        lambda: tf.reduce_logsumexp(logits, 1),
+    )
 
 
 def best_candidates(
@@ -39,12 +51,11 @@ def best_candidates(
     """
     sentences, slots = tf.unstack(tf.shape(scores))
     logits = tf.add_n(members)
-    chunks, chunked = _count_chunks(logits.shape[1]), _in_chunks(logits)
+    size = tf.shape(logits)[1]
+    chunks, chunked = _count_chunks(size), _in_chunks(logits)
     maxima = tf.reshape(tf.reduce_max(chunked, 1), [-1, chunks])  # [L, chunks]
     if len(members) == 1:
-        highest = tf.reduce_max(maxima, 1, keepdims=True)
-        shifted = tf.reshape(chunked, [-1, chunks * _CHUNK]) - highest
-        normaliser = highest[:, 0] + tf.math.log(tf.reduce_sum(tf.exp(shifted), 1))
+        normaliser = _normaliser(logits, maxima)
     else:
         normaliser = tf.add_n([tf.reduce_logsumexp(member, 1) for member in members])
     offsets = scores - tf.gather(normaliser, rows)  # logit + offset is a candidate's score
@@ -56,21 +67,21 @@ def best_candidates(
     parents, chunk = winners // chunks, winners % chunks
 
     totals = tf.gather(chunked, tf.gather(rows, parents, batch_dims=1) * chunks + chunk)
-    totals += tf.gather(offsets, parents, batch_dims=1)[:, :, None]  # [B, searched, _CHUNK]
-    words = chunk[:, :, None] * _CHUNK + tf.range(_CHUNK)
+    totals += tf.gather(offsets, parents, batch_dims=1)[:, :, None]  # [B, searched, CHUNK]
+    words = chunk[:, :, None] * CHUNK + tf.range(CHUNK)
     totals = tf.where(tf.equal(words, banned), -np.inf, totals)
-    best = tf.math.top_k(tf.reshape(totals, [sentences, -1]), tf.minimum(k, searched * _CHUNK))
+    best = tf.math.top_k(tf.reshape(totals, [sentences, -1]), tf.minimum(k, searched * CHUNK))
     words = tf.gather(tf.reshape(words, [sentences, -1]), best.indices, batch_dims=1)
     return Candidates(
-        best.values,
-        tf.gather(parents, best.indices // _CHUNK, batch_dims=1),
-        tf.minimum(words, logits.shape[1] - 1),  # padding scores -inf, but is still embedded
+        tf.where(best.values > IMPOSSIBLE / 2, best.values, -np.inf),
+        tf.gather(parents, best.indices // CHUNK, batch_dims=1),
+        tf.minimum(words, size - 1),
     )
 
 
 def noise_width(words: int) -> int:
     """How many random numbers `sampled_candidates` needs for one draw."""
-    return _count_chunks(words) + _CHUNK
+    return _count_chunks(words) + CHUNK
 
 
 def sampled_candidates(
@@ -93,10 +104,10 @@ def sampled_candidates(
     chunked = _in_chunks(summed + tf.one_hot(banned, size, -np.inf, 0.0))
     masses = tf.gather(tf.reshape(tf.reduce_logsumexp(chunked, 1), [-1, chunks]), rows)
     chunk = tf.argmax(masses + noise[:, :, :chunks], 2, tf.int32)  # [B, K]
-    within = tf.gather(chunked, rows * chunks + chunk)  # [B, K, _CHUNK]
+    within = tf.gather(chunked, rows * chunks + chunk)  # [B, K, CHUNK]
     place = tf.argmax(within + noise[:, :, chunks:], 2, tf.int32)
     return Candidates(
         scores + tf.gather(within, place, batch_dims=2),
         tf.broadcast_to(tf.range(tf.shape(rows)[1]), tf.shape(rows)),
-        chunk * _CHUNK + place,
+        chunk * CHUNK + place,
     )
