@@ -1,29 +1,23 @@
 """Scores from 0 to 1 for many translations of one sentence, as minimum risk training needs them."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+
+from nematus.metrics.ngrams import count_ngrams
 
 Words = Sequence[str]
 
 
-def _ngrams(items: Sequence[str], order: int) -> Counter[tuple[str, ...]]:
-    return Counter(zip(*(items[start:] for start in range(order)), strict=False))
-
-
 class _Reference:
     def __init__(self, items: Sequence[str], orders: int) -> None:
-        self._counts = [_ngrams(items, order) for order in range(1, orders + 1)]
+        self._orders, self._known = orders, count_ngrams(items, orders)
 
     def matches(self, items: Sequence[str]) -> list[int]:
         """The shared n-grams of each order."""
-        matches = [0] * len(self._counts)
-        for index, known in enumerate(self._counts):
-            found = _ngrams(items, index + 1)
-            matches[index] = sum(min(found[each], known[each]) for each in found.keys() & known)
-            if not matches[index]:
-                break
+        matches, found = [0] * self._orders, count_ngrams(items, self._orders)
+        for ngram in found.keys() & self._known.keys():
+            matches[len(ngram) - 1] += min(found[ngram], self._known[ngram])
         return matches
 
 

@@ -1,6 +1,5 @@
 """Minimum risk training against its formula, and its metrics. METEOR and BEER are stand-ins."""
 
-import math
 import os
 import sys
 
@@ -12,6 +11,7 @@ from sacrebleu.metrics import BLEU
 from nematus.config.optimisation import check_update_files
 from nematus.errors import NematusError
 from nematus.inference.ensemble import Ensemble, pack_readings
+from nematus.metrics.programs import BeerProgram
 from nematus.metrics.sentence import SentenceBleu, SentenceChrf
 from nematus.training.risk import MinimumRisk
 from support import write_lines
@@ -176,8 +176,6 @@ def test_meteor(tmp_path, monkeypatch):
 
 
 def test_bars_in_the_text_stay_text(tmp_path):
-    from nematus.metrics.programs import BeerProgram
-
     stand_in(tmp_path / "beer", [], "len(fields)")
     program = BeerProgram([str(tmp_path / "beer")])
     assert program([["a", "|||", "||||||"]], ["|||"]) == [2]
@@ -186,7 +184,7 @@ def test_bars_in_the_text_stay_text(tmp_path):
 
 @pytest.mark.parametrize(
     "answer, message",
-    [("sys.exit('no heap')", "BEER has stopped.*no heap"), (repr(str(math.nan)), "not a score")],
+    [("sys.exit('no heap')", "BEER has stopped.*no heap"), ("'nan'", "not a score")],
 )
 def test_a_failing_program_is_found_before_any_update(answer, message, tmp_path):
     stand_in(tmp_path / "beer", BEER_ARGUMENTS, answer)
