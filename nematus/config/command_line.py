@@ -11,7 +11,7 @@ from nematus.config.option import Option, Options, options_of
 # Flags that the original lacks, and that must not take an abbreviation away from one of its own.
 _LATER_FLAGS = {
     *("--bag_factors", "--external_validation_script", "--keep_checkpoints", "--max-ratio"),
-    *("--n_best_costs", "--num_processes", "--output_alignment", "--precision", "--preset"),
+    *("--n_best_costs", "--output_alignment", "--precision", "--preset"),
     *("--seed", "--shortlist", "--suppress-unk"),
 }
 

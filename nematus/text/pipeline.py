@@ -1,10 +1,12 @@
 """Everything between raw text and a model's tokens, saved as one JSON file."""
 
+import json
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from nematus import limits
 from nematus.errors import NematusError
 from nematus.text.bpe import Bpe
 from nematus.text.casing import Casing
@@ -63,7 +65,7 @@ class Pipeline:
 
     @classmethod
     def load(cls, path: PathLike) -> "Pipeline":
-        content = read_json(path, "pipeline")
+        content = read_json(path, "pipeline", limits.DICTIONARY_BYTES)
         version = content.get("pipeline_format")
         if not isinstance(version, int):
             raise NematusError(f"{path} is not a pipeline; prepare.py writes one as pipeline.json")
@@ -91,6 +93,7 @@ class Pipeline:
         def bpe(key: str) -> Bpe | None:
             return None if content[key] is None else Bpe(content[key], key)
 
+        json.dumps(content, ensure_ascii=False).encode()  # half a character could not be saved
         scheme = Scheme(**content["scheme"] | {"extractors": (*content["scheme"]["extractors"],)})
         casing = Casing(**content["casing"])
         if any(form.lower() != word for word, form in casing.forms.items()):

@@ -152,7 +152,7 @@ def test_each_side_has_its_own_encoding(command, tmp_path):
     [
         ("data/length.py", f"line 2: over the limit of {limits.LINE_CHARACTERS:,} characters"),
         ("utils/copy_unknown_words.py -i", "line 2: over the limit of"),
-        ("data/factors.py --pipeline", "over the limit of 16 MiB for a pipeline"),
+        ("data/factors.py --pipeline", "over the limit of 1,024 MiB for a pipeline"),
     ],
 )
 def test_a_huge_input_is_refused_without_being_read(tmp_path, arguments, message):

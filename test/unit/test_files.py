@@ -2,6 +2,7 @@ import gzip
 
 import pytest
 
+from nematus import limits
 from nematus.errors import NematusError
 from nematus.text.files import open_output, read_aligned, read_json, read_lines
 from support import write_lines
@@ -45,6 +46,14 @@ def test_spare_blank_lines_at_the_end_are_no_mismatch(tmp_path):
     assert list(read_aligned(*files)) == [("x", "y")]
     with pytest.raises(NematusError, match="a has 1, .*b has 3"):
         list(read_aligned(files[0], write_lines(files[1], ["y", "", "z"])))
+
+
+def test_the_largest_config(tmp_path):
+    (tmp_path / "c").write_text("{}".ljust(limits.CONFIG_BYTES))
+    assert read_json(tmp_path / "c", "config") == {}
+    (tmp_path / "c").write_text("{}".ljust(limits.CONFIG_BYTES + 1))
+    with pytest.raises(NematusError, match="over the limit of 16 MiB for a config"):
+        read_json(tmp_path / "c", "config")
 
 
 def test_a_pickle_is_not_read(tmp_path):
