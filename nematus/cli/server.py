@@ -28,7 +28,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     with ExitStack() as stack:
         # A port that is taken shows before the models load.
         listener = stack.enter_context(_bound_socket(options.host, options.port))
-        models = stack.enter_context(closing(ModelSet(options)))
+        models = stack.enter_context(closing(ModelSet(options, options.max_segment_tokens)))
         service = stack.enter_context(closing(Service(models, options)))
         threads = stack.enter_context(ThreadPoolExecutor(options.threads))
         application = create_application(service, options, threads)

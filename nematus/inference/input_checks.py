@@ -28,7 +28,7 @@ def check_ahead(path: str, encoding: str) -> None:
     if path != STANDARD_STREAM and os.path.isfile(path) and not path.startswith("/dev/"):
         for number, line in enumerate(read_lines(path, encoding), 1):
             if len(line) > limits.SENTENCE_TOKENS:
-                check_length(len(line.split()), path, number)
+                check_length(len(line.split()), limits.SENTENCE_TOKENS, path, number)
 
 
 def refuse_raw_chinese(

@@ -31,17 +31,22 @@ class Segment(NamedTuple):
     readings: Readings
 
 
-def check_length(tokens: int, file: str, number: int) -> None:
-    if tokens > limits.SENTENCE_TOKENS:
-        cause = f"{tokens:,} tokens are over the limit of {limits.SENTENCE_TOKENS:,}; split it"
-        raise LineError(file, number, cause)
+class TooLong(LineError):
+    """A sentence with more tokens than allowed."""
+
+
+def check_length(tokens: int, longest: int, file: str, number: int) -> None:
+    if tokens > longest:
+        raise TooLong(
+            file, number, f"{tokens:,} tokens are over the limit of {longest:,}; split it"
+        )
 
 
 class ModelSet:
     """`file` and `number`, wherever they appear, are for messages."""
 
-    def __init__(self, options: LoadingOptions) -> None:
-        self._options = options
+    def __init__(self, options: LoadingOptions, longest: int = limits.SENTENCE_TOKENS) -> None:
+        self._options, self._longest = options, longest
         self.saved = [SavedModel.open(name) for name in options.models]
         self.codecs = [saved.codec for saved in self.saved]
         self.target = self.codecs[0].target
@@ -88,7 +93,7 @@ class ModelSet:
             codec.encode_source(text, file, number)
             for codec, text in zip(self.codecs, texts, strict=True)
         )
-        check_length(max(reading.length for reading in readings), file, number)
+        check_length(max(reading.length for reading in readings), self._longest, file, number)
         return Segment(texts[0], readings)
 
     def read_target(self, line: str, file: str, number: int, raw: bool) -> list[list[int]]:
@@ -97,7 +102,7 @@ class ModelSet:
             codec.encode_target(line, self.pipelines[index] if raw else None)
             for index, codec in enumerate(self.codecs)
         ]
-        check_length(max(map(len, targets)), file, number)
+        check_length(max(map(len, targets)), self._longest, file, number)
         return targets
 
     def plain_text(self, words: Sequence[int]) -> str:

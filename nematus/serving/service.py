@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from nematus.config.inference import SearchOptions
@@ -10,7 +11,7 @@ from nematus.config.serving import ServerOptions
 from nematus.errors import LineError, NematusError
 from nematus.inference.formats import Alignment
 from nematus.inference.input_checks import OPENING_LINES, refuse_raw_chinese
-from nematus.inference.model_set import ModelSet, Segment
+from nematus.inference.model_set import ModelSet, Segment, TooLong
 from nematus.runtime import workers
 from nematus.search.beam import Hypothesis
 from nematus.serving.batcher import Batcher
@@ -88,34 +89,23 @@ class Service:
         return answer | ({"ignored": list(request.model_extra)} if request.model_extra else {})
 
     def _read(self, request: TranslationRequest) -> list[Segment]:
-        models, raw, longest = self._models, request.is_raw, self._options.max_segment_tokens
+        models, raw = self._models, request.is_raw
         if raw and not models.pipelines:
             raise Refusal("this model takes no raw text: give each segment as a list of tokens")
         lines = list(enumerate(request.lines, 1))
-
-        def check_length(tokens: int, number: int) -> None:
-            if tokens > longest:
-                cause = f"{tokens:,} tokens are over the limit of {longest:,}"
-                raise too_large(f"segment {number}: {cause}")
-
         try:
             if lines and not raw:
                 models.require_one_format()
-                for number, line in lines:
-                    check_length(len(line.split()), number)
                 remedy = "Send it as a string" if models.pipelines else "Prepare it first"
                 refuse_raw_chinese(lines[:OPENING_LINES], models.codecs, "", remedy)
             segments = [models.read_source(line, "", number, raw) for number, line in lines]
         except LineError as error:
-            raise Refusal(f"segment {error.line}: {error.cause}") from None
-        except Refusal:
-            raise
+            refusal = too_large if isinstance(error, TooLong) else Refusal
+            raise refusal(f"segment {error.line}: {error.cause}") from None
         except NematusError as error:
             raise Refusal(str(error)) from None
-        lengths = [max(reading.length for reading in each.readings) for each in segments]
-        for number, length in enumerate(lengths, 1):
-            check_length(length, number)
-        if request.return_word_alignment and sum(lengths) > ALIGNED_TOKENS:
+        tokens = sum(segment.readings[0].length for segment in segments)
+        if request.return_word_alignment and tokens > ALIGNED_TOKENS:
             raise too_large(f"alignments have a limit of {ALIGNED_TOKENS:,} tokens in a request")
         return segments
 
@@ -135,7 +125,7 @@ class Service:
         tokens = self._models.target.decode
 
         def entry(found: Hypothesis) -> dict[str, Any]:
-            text = self._models.plain_text(found.words) if request.is_raw else tokens(found.words)
+            text = self._plain_text(found.words) if request.is_raw else tokens(found.words)
             return {"translation": text} | ({} if found.ended else {"cut_off": True})
 
         result = entry(hypotheses[0])
@@ -150,6 +140,12 @@ class Service:
         if alignment and request.return_word_probabilities:
             result["word_probabilities"] = alignment.probabilities.tolist()
         return result
+
+    def _plain_text(self, words: Sequence[int]) -> str:
+        # A signal to the whole process group ends the detokeniser too; it starts again when called.
+        with suppress(NematusError):
+            return self._models.plain_text(words)
+        return self._models.plain_text(words)
 
     def _warm_up(self) -> None:
         for pipeline in self._models.pipelines:
