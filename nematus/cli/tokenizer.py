@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 
 from nematus.cli.arguments import positive_integer, text_parser
-from nematus.text.files import STANDARD_STREAM, open_output, read_lines
+from nematus.text.files import STANDARD_STREAM, read_lines, write_lines
 from nematus.text.tokenising import LINES_AT_ONCE, PROCESSES, tokenise
 
 logger = logging.getLogger(__name__)
@@ -48,8 +48,11 @@ def main(argv: Sequence[str] | None = None) -> None:
     protected = list(filter(str.strip, read_lines(options.protected))) if options.protected else []
     lines = read_lines(STANDARD_STREAM, options.encoding)
     sizes = (1, 1) if options.b else (options.threads, options.lines)
-    with open_output(STANDARD_STREAM) as output:
-        for line in tokenise(lines, options.language, options.switches, protected, *sizes):
-            print(line, file=output, flush=options.b)
+    tokenised = tokenise(lines, options.language, options.switches, protected, *sizes)
+    if options.b:
+        for line in tokenised:
+            print(line, flush=True)
+    else:
+        write_lines(STANDARD_STREAM, tokenised)
     if options.time:
         logger.info("Took %.2f seconds", time.perf_counter() - start)

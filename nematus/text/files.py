@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any, TextIO, cast
@@ -202,8 +202,10 @@ def read_json(path: PathLike, what: str, largest: int = limits.CONFIG_BYTES) -> 
 
 
 def write_lines(path: PathLike, lines: Iterable[str]) -> None:
+    lines = iter(lines)
     with open_output(path) as file:
-        file.writelines(f"{line}\n" for line in lines)
+        while block := list(islice(lines, 200)):  # standard output may be unbuffered
+            file.write("\n".join(block) + "\n")
 
 
 def write_json(path: PathLike, content: Any) -> None:
