@@ -43,7 +43,7 @@ class Bigrams(Model):
     def teacher_force(self, memory, state, target, run=None):
         return tf.gather(self.table, target.previous + 1)
 
-    def project(self, features, candidates=None):
+    def project(self, features, candidates=None, run=None):
         return features
 
 
