@@ -4,7 +4,7 @@ import codecs
 from http import HTTPStatus
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from nematus.config.serving import RequestLimits
 from nematus.errors import NematusError
@@ -26,6 +26,14 @@ def too_large(cause: str) -> Refusal:
     return Refusal(cause, HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
 
 
+def _whole(value: Any) -> Any:
+    """Some JSON writers spell 5 as 5.0."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+_Count = Annotated[int, Field(gt=0), BeforeValidator(_whole)]
+
+
 class TranslationRequest(BaseModel):
     model_config = ConfigDict(strict=True, extra="allow")
 
@@ -33,9 +41,9 @@ class TranslationRequest(BaseModel):
         Annotated[list[Annotated[list[str], Field(fail_fast=True)]], Field(fail_fast=True)]
         | Annotated[list[str], Field(fail_fast=True)]
     )
-    beam_width: Annotated[int, Field(gt=0)] = 5
+    beam_width: _Count = 5
     normalize: bool | Annotated[float, Field(ge=0, le=10)] = False
-    n_best: Annotated[int, Field(gt=0)] = 1
+    n_best: _Count = 1
     character_level: bool = False
     suppress_unk: bool | None = None  # by default, in raw text only
     return_word_alignment: bool = False

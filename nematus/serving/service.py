@@ -54,7 +54,7 @@ class Service:
         from nematus.inference.aligner import Aligner
         from nematus.inference.ensemble import Ensemble
 
-        self._ensemble = Ensemble(loaded, models.codecs)
+        self._ensemble = Ensemble(loaded, models.codecs, models.shortlist)
         self._aligner = Aligner(loaded, models.codecs)
         self._warm_up()
         self._batcher = Batcher(self._translate, options.minibatch_size, workers())
