@@ -77,6 +77,8 @@ def to_theano(name: str, output: str) -> None:
     unknown_ids = [vocabulary.unknown_id for vocabulary in model.codec.sources]
     arrays = theano_arrays(named_weights(model.load()), model.options, unknown_ids)
     Path(output).parent.mkdir(parents=True, exist_ok=True)
+    if files.is_single_file(output):
+        files.set_aside(output, [output])
     write_npz(output, arrays)
     write_json(output + files.CONFIG, theano_config(model.options))
     logger.info("Saved %s", output)

@@ -197,11 +197,14 @@ def test_what_theano_cannot_express_is_refused(case, message, command, tmp_path)
     assert not list(tmp_path.iterdir())
 
 
-def test_conversion_overwrites_no_input(command, tmp_path):
+def test_conversion_loses_no_file(command, tmp_path):
     model = copy_case("theano_deep", tmp_path)
     for output in (model, tmp_path / "old.zh"):
         with pytest.raises(NematusError, match="would overwrite"):
             convert(command, "theano", model, output)
+    original = model.read_bytes()
+    convert(command, "tf", CASES / "rnn" / "model-1500", model)
+    assert (tmp_path / "model.npz.earlier-1" / "model.npz").read_bytes() == original
 
 
 class Touch:
