@@ -5,9 +5,9 @@ import sys
 from pathlib import Path
 
 if not __package__:
-    root = str(Path(__file__).resolve().parents[1])
-    # A script's entry is this folder, whose children would shadow other modules.
-    sys.path[: int(__name__ == "__main__")] = [root]
+    if __name__ == "__main__":
+        del sys.path[0]  # this folder, whose children would shadow other modules
+    sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from nematus.cli.launcher import launch
 from nematus.cli.train import train

@@ -160,8 +160,12 @@ def _settle(stage: Path) -> None:
         # A model counts as present once its index or its single file is there.
         return path.name == _LATEST_RECORD, path.suffix == INDEX, path.suffix != CONFIG
 
-    if (stage / _COMMITTED).exists():
-        for path in sorted(set(stage.glob("*")) - {stage / _COMMITTED}, key=turn):
+    try:
+        paths = set(stage.iterdir())
+    except FileNotFoundError:
+        return
+    if (marker := stage / _COMMITTED) in paths:
+        for path in sorted(paths - {marker}, key=turn):
             with suppress(FileNotFoundError):
                 os.replace(path, stage.with_name(path.name))
         _flush_to_disk(stage.parent)
@@ -172,9 +176,10 @@ def _flush_to_disk(path: Path) -> None:
     """A machine that loses power must not keep a file's new name without its content."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        # Some network file systems cannot flush a folder.
-        with suppress(*[OSError] * path.is_dir()):
-            os.fsync(descriptor)
+        os.fsync(descriptor)
+    except OSError:
+        if not path.is_dir():  # some network file systems cannot flush a folder
+            raise
     finally:
         os.close(descriptor)
 

@@ -25,8 +25,9 @@ _WIDEST_SHARDED_STATE = 512
 def main(argv: Sequence[str] | None = None) -> None:
     given = parse(TrainingOptions, argv, __doc__)
     options = TrainingOptions.from_given(given)
+    idle = options.idle_options() & given.keys()
     for declared in options_of(options):
-        if declared.name in options.idle_options() & given.keys():
+        if declared.name in idle:
             logger.warning("%s has no effect with these options", declared.flags[-1])
     _run(options)
 
@@ -43,7 +44,7 @@ def train(**keywords: Any) -> float | None:
         handler.setFormatter(logging.Formatter("%(levelname)s: %(message)s"))
         log.setLevel(logging.INFO)
     trainer = _run(from_keywords(keywords))
-    return trainer and trainer.validation_loss()
+    return trainer.validation_loss() if trainer else None
 
 
 def _run(options: TrainingOptions) -> "Trainer | None":

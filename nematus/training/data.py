@@ -5,6 +5,7 @@ import math
 import os
 import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import IO
 
@@ -15,18 +16,23 @@ from nematus.corpus.batching import Batching
 from nematus.corpus.encoding import Codec, Sentence
 from nematus.corpus.parallel import ParallelCorpus
 from nematus.errors import NematusError
-from nematus.text.files import nearest_folder, read_aligned
+from nematus.text.files import read_aligned
 from nematus.training.dictionary_fit import check_fit
 from nematus.training.scripts import preprocess
 
 
-def corpus_store(options: TrainingOptions) -> IO[bytes]:
-    if options.keep_train_set_in_memory:
-        return io.BytesIO()
-    # The system's temporary folder is often small, or in memory.
-    output = options.print_per_token_pro or options.saveto
-    folder = nearest_folder(os.path.dirname(output))
-    return tempfile.TemporaryFile(dir=None if output.startswith("/dev/") else folder)
+@contextmanager
+def corpus_store(options: TrainingOptions) -> Iterator[IO[bytes]]:
+    # The system's temporary folder is often small, or in memory; but only training has its own.
+    trains = not options.print_per_token_pro
+    folder = os.path.dirname(os.path.abspath(options.saveto)) if trains else None
+    in_memory = options.keep_train_set_in_memory
+    store = io.BytesIO() if in_memory else tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+    try:
+        yield store
+    finally:
+        with suppress(OSError):  # on a full disk, closing would repeat the error and hide ours
+            store.close()
 
 
 class TrainingData:
@@ -54,7 +60,7 @@ class TrainingData:
             corpus = ParallelCorpus(rows, paths, self._codec, self._store, maxlen, keeps_all)
         except OSError as error:
             raise NematusError(
-                f"cannot keep the corpus beside the model: {error.strerror}"
+                f"cannot keep the corpus in a temporary file: {error.strerror}"
             ) from None
         if options.dictionary_check:
             check_fit(corpus, self._codec, options.dictionaries)

@@ -27,7 +27,7 @@ class Saver:
         self._prefix, self._progress = plan.options.saveto, plan.progress
         self._config = config_of(plan.options, plan.codec.vocabularies)
         models = files.run_models(self._prefix)
-        self._reloads_own = any(same_path(plan.reload or "", model) for model in models)
+        self._reloads_own = any(same_path(plan.reload, model) for model in models if plan.reload)
         # A Theano model has the run's prefix as its name, and a config that ours would replace.
         self.resumes = bool(
             self._reloads_own and plan.progress.uidx and not files.is_single_file(self._prefix)

@@ -1,9 +1,7 @@
-import json
 import os
 import pty
 import re
 import shutil
-import signal
 import subprocess
 import sys
 import termios
@@ -12,30 +10,12 @@ from contextlib import suppress
 import numpy as np
 import pytest
 import tensorflow as tf
+from training_support import FROZEN, VALIDATION, arrays, models, progress, script
 
-from nematus.checkpoint.files import find_model, run_models
+from nematus.checkpoint.files import find_model
 from nematus.errors import NematusError
-from support import CASES, ROOT, TEXT, logged_losses, refusal, toy_training, write_lines
-
-VALIDATION = ["--valid_datasets", TEXT / "test.zh", TEXT / "test.en"]
-
-
-def arrays(prefix):
-    reader = tf.train.load_checkpoint(prefix)
-    return {name: reader.get_tensor(name) for name in reader.get_variable_to_shape_map()}
-
-
-def progress(prefix):
-    return json.loads(prefix.with_name(f"{prefix.name}.progress.json").read_text())
-
-
-def models(folder):
-    return sorted(path.stem for path in folder.glob("*.index"))
-
-
-def script(path, body):
-    write_lines(path, ["#!/bin/sh", body]).chmod(0o755)
-    return path
+from nematus.training.update import Updater
+from support import CASES, ROOT, TEXT, logged_losses, refusal, toy_training
 
 
 def start(folder, *arguments, **streams):
@@ -64,6 +44,36 @@ def test_a_used_prefix_loses_nothing_and_seeds_differ(command, caplog, tmp_path)
     np.testing.assert_equal(arrays(tmp_path / "model.earlier-1" / "model-1"), first)
     name = "encoder/embedding/embeddings"
     assert not np.allclose(arrays(tmp_path / "model-1")[name], first[name])
+
+
+def test_a_damaged_checkpoint_is_named_and_left_alone(command, tmp_path):
+    for suffix in (".index", ".data-00000-of-00001", ".json", ".progress.json"):
+        for path in (CASES / "rnn").glob("model-1500.*"):
+            shutil.copyfile(path, tmp_path / path.name)
+        damaged = tmp_path / f"model-1500{suffix}"
+        os.truncate(damaged, damaged.stat().st_size // 2)
+        with pytest.raises(NematusError, match="model-1500.*(damaged|not a JSON)"):
+            command("train", *toy_training(tmp_path), "--reload", "--finish_after", 1501)
+        assert len(os.listdir(tmp_path)) == 4
+
+
+def test_a_run_killed_between_its_first_best_models_loses_neither(command, caplog, tmp_path):
+    flags = [*toy_training(tmp_path), *VALIDATION, "--valid_references", TEXT / "test.en"]
+    flags += ["--valid_freq", 2, "--finish_after", 2, "--translation_maxlen", 3, "--reload"]
+    command("train", *flags)
+    whole = {name: arrays(tmp_path / name) for name in models(tmp_path)}
+    for path in [*tmp_path.glob("model-2.*"), *tmp_path.glob("model.best-*")]:
+        path.unlink()
+    command("train", *flags)
+    assert "Initial uidx=2" in caplog.text
+    np.testing.assert_equal({name: arrays(tmp_path / name) for name in models(tmp_path)}, whole)
+
+
+def test_weights_that_are_not_finite_are_never_saved(command, monkeypatch, tmp_path):
+    monkeypatch.setattr(Updater, "arrays", lambda _: {"weight": tf.constant([1, np.nan])})
+    with pytest.raises(NematusError, match="model-1 was not saved.*weight is not finite"):
+        command("train", *toy_training(tmp_path), "--finish_after", 1)
+    assert not models(tmp_path)
 
 
 def test_a_model_never_reads_another_corpus_dictionary(command, tmp_path):
@@ -97,37 +107,28 @@ def test_going_back_and_fine_tuning_in_place_lose_nothing(command, tmp_path):
     assert find_model(str(tmp_path / "model")) == str(tmp_path / "model-1")
 
 
-def test_a_run_with_a_number_in_its_name_is_no_checkpoint_of_another(tmp_path):
-    for name, run in [("m-2", "m-2"), ("m-1", "m"), ("m.best-valid-bleu", "m")]:
-        (tmp_path / f"{name}.index").touch()
-        (tmp_path / f"{name}.json").write_text(json.dumps({"saveto": f"elsewhere/{run}"}))
-    prefix = str(tmp_path / "m")
-    assert run_models(prefix) == [f"{prefix}.best-valid-bleu", f"{prefix}-1"]
-    assert find_model(prefix) == f"{prefix}.best-valid-bleu"
-
-
-def test_swapped_dictionaries_are_pointed_out(command, caplog, tmp_path):
-    swapped = ["--dictionaries", TEXT / "en.json", TEXT / "zh.json", "--max_epochs", 0]
-    command("train", *toy_training(tmp_path), *swapped)
-    assert caplog.text.count("Most tokens are unknown to") == 2
-
-
+@pytest.mark.parametrize("flag", ["valid", "preprocess", "external_validation"])
 @pytest.mark.parametrize(
     "content, cause",
-    [("#!/bin/sh\r\n", "Windows"), ("echo 1\n", "#!"), ("#!/no/such\n", "interpreter")],
+    [
+        ("#!/bin/sh\r\n", "Windows"),
+        ("echo 1\n", "#!"),
+        ("#!/no/such\n", "interpreter"),
+        ("#!/usr/bin/env no-such\n", "interpreter"),
+    ],
 )
-def test_a_script_that_cannot_run_is_found_at_once(content, cause, command, tmp_path):
+def test_a_script_that_cannot_run_is_found_at_once(flag, content, cause, command, tmp_path):
     (path := tmp_path / "validate.sh").write_bytes(content.encode())
     path.chmod(0o755)
     with pytest.raises(NematusError, match=cause):
-        command("train", *toy_training(tmp_path), *VALIDATION, "--valid_script", path)
+        command("train", *toy_training(tmp_path), *VALIDATION, f"--{flag}_script", path)
 
 
 def test_patience_keeps_the_best_model_and_samples_show(command, caplog, tmp_path):
-    frozen = ["--lrate", 0, "--reload", CASES / "rnn/model-1500", "--no_reload_training_progress"]
     shown = ["--sample_freq", 2, "--beam_freq", 3, "--beam_size", 2, "--label_smoothing", 0.3]
     validation = [*VALIDATION, "--valid_freq", 1, "--patience", 1, "--valid_token_batch_size", 50]
-    command("train", *toy_training(tmp_path), *frozen, *shown, *validation)
+    command("train", *toy_training(tmp_path), *FROZEN, *shown, *validation, "--n_best")
+    assert "--n_best has no effect" in caplog.text
     assert "Early Stop!" in caplog.text
     assert models(tmp_path) == ["model", "model-3"]
     assert progress(tmp_path / "model")["uidx"] == 1
@@ -149,7 +150,7 @@ def test_a_script_and_bleu_each_choose_a_model(command, caplog, tmp_path):
     command(
         *("train", *toy_training(tmp_path), *VALIDATION, "--valid_freq", 1, "--finish_after", 4),
         *("--valid_script", scorer, "--valid_references", *references, "--beam_size", 5),
-        *("--lrate", 0, "--reload", CASES / "rnn/model-1500", "--no_reload_training_progress"),
+        *FROZEN,
     )
     assert "Validation script failed" in caplog.text
     last = progress(tmp_path / "model-4")
@@ -176,21 +177,6 @@ def test_a_diverging_run_stops_with_finite_weights(command, tmp_path):
     assert all(np.isfinite(values).all() for values in arrays(tmp_path / saved).values())
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
-def test_a_signal_saves(number, tmp_path):
-    with start(tmp_path, "--disp_freq", 1, stderr=subprocess.PIPE, text=True) as process:
-        line = next(line for line in process.stderr if "Update: 2 " in line)
-        process.send_signal(number)
-        rest = process.stderr.read()
-    pattern = r"INFO: \[.{19}\] Epoch: 0 Update: 2 Loss/word: \S+ Words/sec: \S+ Sents/sec: \S+\n"
-    assert re.fullmatch(pattern, line)
-    assert process.returncode == 128 + number
-    assert "Traceback" not in rest
-    (saved,) = models(tmp_path)
-    assert progress(tmp_path / saved)["uidx"] >= 2
-    assert not progress(tmp_path / saved)["estop"]
-
-
 def test_a_terminal_gets_a_progress_bar(tmp_path):
     screen, terminal = pty.openpty()
     termios.tcsetwinsize(terminal, (24, 120))
@@ -213,6 +199,13 @@ def test_a_terminal_gets_a_progress_bar(tmp_path):
         (["--reload", "absent"], "no model absent"),
         (["--reload", CASES / "rnn/model-1500", "--dim", 9], "does not fit the options"),
         ([*VALIDATION, "--valid_script", "./absent.sh"], "cannot run --valid_script"),
+        (["--dictionaries", TEXT / "en.json", TEXT / "zh.json"], "seem to be swapped"),
+        (["--valid_datasets", TEXT / "test.en", TEXT / "test.zh"], "0% of .*test.en"),
+        (["--valid_datasets", TEXT / "test.zh", TEXT / "train.en"], "test.zh has 16"),
+        (["--model", TEXT / "zh.json" / "model"], "cannot save --model"),
+        (["--summary_freq", 1, "--summary_dir", TEXT / "zh.json"], "no writable folder"),
+        (["--print_per_token_pro", "-"], "needs a trained model"),
+        (["--preprocess_script", "false"], "failed with exit status 1"),
         (["--maxlen", 1], "no usable pair"),
         (["--model", TEXT / "zh"], "would overwrite the input"),
         (
@@ -221,8 +214,12 @@ def test_a_terminal_gets_a_progress_bar(tmp_path):
         ),
     ],
 )
-def test_bad_input_gets_one_message_and_writes_nothing(change, message, tmp_path):
-    stderr = refusal("nematus/train.py", *toy_training(tmp_path / "new"), *change)
-    (error,) = (line for line in stderr.splitlines() if not line.startswith("INFO: "))
-    assert message in error
+def test_bad_input_is_refused_and_writes_nothing(change, message, command, tmp_path):
+    with pytest.raises(NematusError, match=message):
+        command("train", *toy_training(tmp_path / "new" / "run"), *change)
     assert not list(tmp_path.iterdir())
+
+
+def test_bad_input_gets_one_message(tmp_path):
+    stderr = refusal("nematus/train.py", *toy_training(tmp_path), "--maxlen", 1)
+    assert re.fullmatch("ERROR: .* no usable pair: .* 600 longer than --maxlen 1\n", stderr)

@@ -81,17 +81,11 @@ def test_the_script_gets_translations_as_the_flags_ask(command, tmp_path):
     assert max(len(line.split()) for line in seen) == 7
 
 
-@pytest.mark.parametrize("folder", ["", "board"])
-def test_summaries(folder, command, caplog, tmp_path):
+def test_summaries(command, caplog, tmp_path):
     flags = ["--summaryFreq", 2, "--finish_after", 4, "--disp_freq", 1, "--batch_size", 600]
-    flags += [
-        *VALIDATION,
-        "--valid_freq",
-        3,
-        *(["--summary_dir", tmp_path / folder] * bool(folder)),
-    ]
+    flags += [*VALIDATION, "--valid_freq", 3, "--summary_dir", tmp_path / "board"]
     command("train", *toy_training(tmp_path), *flags)
-    (path,) = (tmp_path / folder).glob("events.out.tfevents.*")
+    (path,) = (tmp_path / "board").glob("events.out.tfevents.*")
     events = map(Event.FromString, tf.data.TFRecordDataset(str(path)).as_numpy_iterator())
     found = {(each.step, v.tag): v.simple_value for each in events for v in each.summary.value}
     words = len((TEXT / "train.en").read_text().split()) + 600
@@ -122,22 +116,10 @@ def recipe(folder, **changes):
         "datasets": [str(TEXT / "train.factors.zh"), str(TEXT / "train.en")],
         "valid_datasets": [str(TEXT / "test.factors.zh"), str(TEXT / "test.en")],
         "dictionaries": [str(TEXT / f"{name}.json") for name in ("zh", "pinyin", "tone", "en")],
-        **{
-            "factors": 3,
-            "dim_per_factor": [6, 4, 2],
-            "dim_word": 12,
-            "dim": 8,
-            "n_words": 30,
-            "n_words_src": 20,
-        },
-        **{"decay_c": 0.0, "clip_c": 1.0, "lrate": 0.0001, "optimizer": "adadelta", "maxlen": 50},
+        **{"factors": 3, "dim_per_factor": [6, 4, 2], "dim_word": 12, "dim": 8, "n_words": 30},
+        **{"n_words_src": 20, "decay_c": 0.0, "clip_c": 1.0, "optimizer": "adadelta", "maxlen": 50},
         **{"validFreq": 1, "dispFreq": 1000, "saveFreq": 1, "sampleFreq": 10000, "finish_after": 3},
-        **{
-            "use_dropout": False,
-            "dropout_embedding": 0.2,
-            "dropout_source": 0.1,
-            "overwrite": False,
-        },
+        **{"use_dropout": False, "dropout_embedding": 0.2, "dropout_source": 0.1, "lrate": 0.0001},
         **changes,
     }
 

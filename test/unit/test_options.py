@@ -34,6 +34,7 @@ def test_old_spellings():
 
 def test_defaults_are_the_originals():
     original = json.loads((CASES / "rnn" / "model-1500.json").read_text())
+    original["print_per_token_pro"] = original["print_per_token_pro"] or None  # false: no file
     ours = vars(options(BASE))
     differing = {key for key in ours.keys() & original.keys() if ours[key] != original[key]}
     set_in_that_run = (
@@ -43,6 +44,10 @@ def test_defaults_are_the_originals():
         "target_vocab_size valid_freq"
     )
     assert differing == set(set_in_that_run.split())
+
+
+def test_summaries_go_beside_the_model():
+    assert options(f"{BASE} --model /runs/a/model").summary_folder == "/runs/a"
 
 
 def test_bare_flags_of_old_recipes():
