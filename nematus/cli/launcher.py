@@ -35,6 +35,7 @@ COMMANDS = {
     "copy_unknown_words": "replace unknown words by their source words",
     "visualize_probs": "show word probabilities as a web page",
     "average": "average checkpoints into one model",
+    "shortlist": "learn a vocabulary shortlist for faster translation",
     "export": "export a Transformer to CTranslate2",
     "theano_tf_convert": "convert an RNN to or from the Theano version",
 }

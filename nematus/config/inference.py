@@ -5,10 +5,11 @@ from typing import Any
 
 from nematus.config.encoding import EncodingOptions
 from nematus.config.option import NOT_NEGATIVE, POSITIVE, Check, Options, at_least, one_of, option
+from nematus.limits import WIDEST_BEAM
 from nematus.text.files import STANDARD_STREAM
 
 BEAM_SEARCH, SAMPLING = "beam_search", "sampling"
-WIDEST_BEAM = 1_000
+SHORTLIST = ".shortlist.npz"
 
 
 def normalization_option(*short_flags: str) -> Any:
@@ -107,8 +108,28 @@ class LoadingOptions(Options):
         required=True,
     )
     num_processes: int | None = processes_option(None)
+    precision: str = option(
+        "float32",
+        "of the matrix products: float32; bfloat16; or int8 in the output layer, with bfloat16 "
+        "elsewhere if that is fast. The last two change results a little",
+        check=one_of("float32", "bfloat16", "int8"),
+        metavar="TYPE",
+    )
     verbose: bool = option(
         False, "log more; score.py also prints each target", flags=["-v", "--verbose"]
+    )
+
+
+@dataclass
+class DecodingOptions(LoadingOptions):
+    """shortlist"""
+
+    shortlist: str | None = option(
+        None,
+        "search only among the words that the shortlist command found likely for the source; "
+        f"the bare flag takes the first model's PREFIX{SHORTLIST}",
+        nargs="?",
+        const="",
     )
 
 
@@ -121,7 +142,7 @@ class FileOptions(EncodingOptions, LoadingOptions):
 
 
 @dataclass
-class TranslateOptions(SearchOptions, FileOptions):
+class TranslateOptions(SearchOptions, FileOptions, DecodingOptions):
     """translation"""
 
     input: str = option(STANDARD_STREAM, "the source text", flags=["-i", "--input"])

@@ -150,6 +150,13 @@ class UpdateOptions(SamplingOptions, RiskOptions, SubBatchOptions, ObjectiveOpti
         "fixes the first weights, the shuffling and dropout (default: drawn, and logged)",
         check=Check(f"at least 0 and below {SEEDS}", lambda seed: 0 <= seed < SEEDS),
     )
+    precision: str = option(
+        "float32",
+        "of the matrix products: float32; bfloat16; or float16, with loss scaling, for GPUs "
+        "that lack bfloat16. Weights and checkpoints stay float32",
+        check=one_of("float32", "bfloat16", "float16"),
+        metavar="TYPE",
+    )
     xla: str = option(
         "auto",
         "what XLA compiles: none; blocks (the loss and the optimiser); the whole step; or auto: "

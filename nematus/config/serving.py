@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from nematus import limits
 from nematus.config.inference import (
     WIDEST_BEAM,
-    LoadingOptions,
+    DecodingOptions,
     length_limit_option,
     minibatch_option,
     processes_option,
@@ -37,7 +37,7 @@ class RequestLimits(Options):
 
 
 @dataclass
-class ServerOptions(RequestLimits, LoadingOptions):
+class ServerOptions(RequestLimits, DecodingOptions):
     """server"""
 
     host: str = option(

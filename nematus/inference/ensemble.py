@@ -8,6 +8,7 @@ from nematus.batch import Source
 from nematus.config.inference import SearchOptions
 from nematus.corpus.encoding import Codec
 from nematus.corpus.packing import pack_source
+from nematus.corpus.shortlist import Shortlist
 from nematus.errors import NematusError
 from nematus.inference.batches import map_in_batches
 from nematus.inference.decoder import Decoder
@@ -29,7 +30,10 @@ def pack_readings(batch: Sequence[Readings], codecs: Sequence[Codec]) -> list[So
 class Ensemble:
     """The models share a target vocabulary. No change of options causes a new trace."""
 
-    def __init__(self, models: Sequence[Model], codecs: Sequence[Codec]) -> None:
+    def __init__(
+        self, models: Sequence[Model], codecs: Sequence[Codec], shortlist: Shortlist | None = None
+    ) -> None:
+        self._shortlist = shortlist
         self._codecs, self._target = codecs, codecs[0].target
         self._searcher = Decoder(models, best_candidates)
         self._sampler = Decoder(models, sampled_candidates)
@@ -63,7 +67,11 @@ class Ensemble:
                 seeds = [[*seed, first + index] for index in batch]
                 step = with_noise(draw, seeds, noise_width(self._target.size))
             else:
-                step = self._searcher.begin(sources, np.int32(options.beam_size), banned)
+                firsts = [sentences[index][0] for index in batch]
+                allowed = self._shortlist.allowed(firsts) if self._shortlist else None
+                step = self._searcher.begin(
+                    sources, np.int32(options.beam_size), banned, allowed=allowed
+                )
             return beam_search(
                 step,
                 len(batch),

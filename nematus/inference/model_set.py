@@ -4,16 +4,18 @@ All but `load` works without TensorFlow, so most mistakes show at once.
 """
 
 import logging
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
 from nematus import limits
-from nematus.config.inference import LoadingOptions
+from nematus.config.inference import SHORTLIST, DecodingOptions, LoadingOptions
 from nematus.corpus.encoding import Sentence
+from nematus.corpus.shortlist import Shortlist
 from nematus.errors import LineError, NematusError
 from nematus.inference.saved_model import SavedModel
-from nematus.runtime import start_tensorflow
+from nematus.runtime import is_fast, say_if_slow, start_tensorflow
 from nematus.text.factored import FactorError
 from nematus.text.pipeline import Pipeline
 
@@ -51,6 +53,12 @@ class ModelSet:
         self.codecs = [saved.codec for saved in self.saved]
         self.target = self.codecs[0].target
         self.pipelines: list[Pipeline] = []
+        self.shortlist: Shortlist | None = None
+        if isinstance(options, DecodingOptions) and options.shortlist is not None:
+            path = options.shortlist or options.models[0] + SHORTLIST
+            if not os.path.isfile(path):
+                raise NematusError(f"there is no {path}; learn it with: nematus shortlist -m MODEL")
+            self.shortlist = Shortlist.load(path, self.codecs[0])
         for saved in self.saved:
             logger.debug("%s: %s", saved.prefix, saved.options)
 
@@ -110,7 +118,14 @@ class ModelSet:
 
     def load(self) -> list["Model"]:
         start_tensorflow(batches_at_once=self._options.num_processes)
-        return [saved.load() for saved in self.saved]
+        output = products = self._options.precision
+        say_if_slow(output)
+        if output == "int8":
+            products = "bfloat16" if is_fast("bfloat16") else "float32"
+        models = [saved.load() for saved in self.saved]
+        for model in models:
+            model.freeze(products, output)
+        return models
 
 
 @contextmanager

@@ -38,7 +38,8 @@ def translate_file(options: TranslateOptions) -> None:
         from nematus.inference.aligner import Aligner
         from nematus.inference.ensemble import Ensemble
 
-        ensemble, aligner = Ensemble(loaded, models.codecs), Aligner(loaded, models.codecs)
+        ensemble = Ensemble(loaded, models.codecs, models.shortlist)
+        aligner = Aligner(loaded, models.codecs)
 
         def translate(maxibatch: list[Segment], first: int) -> list[list[Hypothesis]]:
             readings = [segment.readings for segment in maxibatch]
@@ -74,6 +75,8 @@ def _settled(options: TranslateOptions) -> TranslateOptions:
     """With what one option implies for another."""
     if options.raw and options.character_level:
         raise NematusError("-c does not go with --raw, where the model's pipeline splits the text")
+    if options.is_sampling and options.shortlist is not None:
+        raise NematusError("--shortlist is for beam search; samples come from all the words")
     if options.json_alignment and not options.output_alignment:
         logger.warning("--json_alignment does nothing without --output_alignment")
     if options.sampling_temperature != 1 and not options.is_sampling:

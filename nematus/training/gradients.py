@@ -85,30 +85,34 @@ class Gradients:
             self.of_shard = Graph(self._slope)
         self._sum_shards, self._sum_sub_batches = Graph(self._sum), Graph(self._sum)
 
-    def __call__(self, sub_batches: Sequence[Sequence[Term]], seed: int, update: int) -> Slope:
-        """The loss and its dense gradient. One sub-batch at a time is in memory."""
+    def __call__(
+        self, sub_batches: Sequence[Sequence[Term]], seed: int, update: int, scale: float = 1.0
+    ) -> Slope:
+        """The loss times `scale`, and its dense gradient. One sub-batch at a time is in memory."""
         total = None
         for number, terms in enumerate(sub_batches):
             # Each shard's dropout is its own. Updates stay below 2**34.
             key = np.array([seed, (number << 40) + update * _MOST_SHARDS])
-            slopes = [self._sum_shards(self._of_sub_batch(terms, key))]
+            slopes = [self._sum_shards(self._of_sub_batch(terms, key, scale))]
             total = self._sum_sub_batches([total, slopes.pop()]) if number else slopes.pop()
         assert total is not None
         return total
 
-    def _of_sub_batch(self, terms: Sequence[Term], key: np.ndarray) -> list[Slope]:
+    def _of_sub_batch(self, terms: Sequence[Term], key: np.ndarray, scale: float) -> list[Slope]:
         def of_shard(shard: int) -> Slope:
             # A stand-in that counts for nothing keeps the number of shards fixed.
             share = terms[shard :: self._shards] or [Term(terms[0].pairs[:1], [0.0], [0.0])]
             pairs = [pair for term in share for pair in term.pairs]
             batch = pack_pairs(pairs, self._is_bag, self._shapes)
-            coefficients = coefficients_of(share, batch.target.packing.sizes[0])
+            coefficients = coefficients_of(share, batch.target.packing.sizes[0], scale)
             return self.of_shard(batch, coefficients, key + [0, shard])
 
         return map_on_workers(of_shard, range(self._shards))
 
     def _slope(self, batch: Batch, coefficients: Coefficients, seed: tf.Tensor) -> Slope:
-        run = Pass(tf.ensure_shape(seed, [2]), self._compilation)
+        run = Pass(
+            tf.ensure_shape(seed, [2]), self._compilation, tf.as_dtype(self._options.precision)
+        )
         costs = self._model.word_costs(batch, run, self._options.label_smoothing)
         loss = self._objective.loss(pair_costs(costs, batch, coefficients), coefficients)
         return Slope(

@@ -30,14 +30,14 @@ class Coefficients(NamedTuple):
     terms: Array  # which term the pair is in
 
 
-def coefficients_of(terms: Sequence[Term], rows: int) -> Coefficients:
+def coefficients_of(terms: Sequence[Term], rows: int, scale: float = 1.0) -> Coefficients:
     """Each spare row is a term of its own that counts for nothing."""
     weights, risks = np.zeros((2, rows), np.float32)
     owners = np.arange(rows, dtype=np.int32)
     for term, end in zip(terms, accumulate(len(term.pairs) for term in terms), strict=True):
         start = end - len(term.pairs)
         weights[start:end], risks[start:end], owners[start:end] = term.weights, term.risks, start
-    return Coefficients(weights, risks, owners)
+    return Coefficients(weights * scale, risks * scale, owners)
 
 
 def pair_costs(word_costs: tf.Tensor, batch: Batch, coefficients: Coefficients) -> tf.Tensor:

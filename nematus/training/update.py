@@ -15,9 +15,11 @@ from nematus.errors import NematusError
 from nematus.layers.execution import Compilation
 from nematus.layers.graphs import Graph
 from nematus.models.contract import Model
+from nematus.runtime import say_if_slow
 from nematus.training import schedule
 from nematus.training.copies import assign_all, has_copies, name_copies, read_copies
 from nematus.training.gradients import Gradients, Slope, compilation_of
+from nematus.training.loss_scale import LossScale
 from nematus.training.objective import Objective, fullness
 from nematus.training.optimisers import make_optimiser
 from nematus.training.risk import MinimumRisk
@@ -55,6 +57,8 @@ class Updater:
         if checkpoint:
             self._restore(checkpoint)
 
+        say_if_slow(options.precision)
+        self._loss_scale = LossScale(options.precision, checkpoint)
         by_risk = options.loss_function == MINIMUM_RISK
         self._objective = MinimumRisk(model, options, codec) if by_risk else Objective(options)
         self.gradients = Gradients(model, options, codec.is_bag, self._objective)
@@ -66,16 +70,21 @@ class Updater:
         """Learn from a batch. Gives the loss times its pairs, which is what the original logs."""
         sub_batches = self._objective.sub_batches(pairs, seed, update)
         pairs = [pair for terms in sub_batches for term in terms for pair in term.pairs]
-        loss, is_finite = self._apply(
-            self.gradients(sub_batches, seed, update),
-            np.float32(fullness(pairs, self._options)),
-            np.float32(self.learning_rate(update)),
-        )
-        if not is_finite:
-            raise NematusError(
-                f"the loss or the gradient of update {update + 1} is not finite, so training "
-                "stops with the weights from before it; try a lower --learning_rate"
+        while True:
+            loss, is_finite = self._apply(
+                self.gradients(sub_batches, seed, update, self._loss_scale.value),
+                np.float32(self._loss_scale.value),
+                np.float32(fullness(pairs, self._options)),
+                np.float32(self.learning_rate(update)),
             )
+            if is_finite:
+                break
+            if not self._loss_scale.lower():
+                raise NematusError(
+                    f"the loss or the gradient of update {update + 1} is not finite, so training "
+                    "stops with the weights from before it; try a lower --learning_rate"
+                )
+        self._loss_scale.advance(update + 1)
         self._updates = update + 1
         if self._smoothing:
             self._smoothing.advance(self._updates + self._steps_ahead)
@@ -93,8 +102,10 @@ class Updater:
         self._objective.close()
 
     def _apply_slope(
-        self, slope: Slope, scale: tf.Tensor, rate: tf.Tensor
+        self, slope: Slope, loss_scale: tf.Tensor, scale: tf.Tensor, rate: tf.Tensor
     ) -> tuple[tf.Tensor, tf.Tensor]:
+        if self._options.precision == "float16":
+            slope = tf.nest.map_structure(lambda part: part / loss_scale, slope)
         loss, gradients = self._penalised(slope)
         norm = scale * tf.linalg.global_norm(gradients)
         if limit := self._options.clip_c:
@@ -136,6 +147,7 @@ class Updater:
         arrays[schedule.STEP] = tf.constant(self._updates + self._steps_ahead, tf.float32)
         for suffix, copies in {"": self._variables, **self._slots}.items():
             arrays |= name_copies(self._weights, copies, suffix)
+        arrays |= self._loss_scale.arrays()
         return arrays | (self._smoothing.arrays() if self._smoothing else {})
 
     def _load_prior(self, name: str, start_from_it: bool) -> Checkpoint:

@@ -1,0 +1,65 @@
+"""Learn a vocabulary shortlist for translate.py --shortlist, and save it beside the model."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from nematus.config.command_line import parse
+from nematus.config.encoding import EncodingOptions
+from nematus.config.inference import SHORTLIST
+from nematus.config.option import NOT_NEGATIVE, Check, option
+from nematus.errors import NematusError
+from nematus.text.files import display_name, read_aligned, read_json
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class ShortlistOptions(EncodingOptions):
+    """shortlist"""
+
+    model: str = option(
+        "",
+        f"the prefix of a saved model; the list is saved as PREFIX{SHORTLIST}",
+        flags=["-m", "--model"],
+        required=True,
+    )
+    datasets: list[str] | None = option(
+        None, "a prepared corpus (default: the one that the model was trained on)", nargs=2
+    )
+    common: int = option(500, "frequent words that any translation may use", check=NOT_NEGATIVE)
+    translations: int = option(
+        50,
+        "further words that each source word allows",
+        check=Check("from 1 to 1,000", lambda count: 1 <= count <= 1000),
+    )
+
+
+def _training_corpus(config: str) -> list[str]:
+    saved = read_json(config, "model config")
+    paths = saved.get("datasets") or [saved.get("source_dataset"), saved.get("target_dataset")]
+    if not (isinstance(paths, list) and [type(path) for path in paths] == [str, str]):
+        raise NematusError(f"{config} names no training corpus; give --datasets")
+    return paths
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    options = ShortlistOptions(**parse(ShortlistOptions, argv, __doc__))
+    from nematus.checkpoint.files import CONFIG, staged
+    from nematus.corpus.encoding import Pair
+    from nematus.corpus.lexicon import learn_shortlist
+    from nematus.inference.saved_model import SavedModel
+
+    saved = SavedModel.open(options.model)
+    codec = saved.codec
+    source, target = options.datasets or _training_corpus(saved.prefix + CONFIG)
+    pairs = (
+        Pair(codec.encode_source(row[0], display_name(source), number), codec.encode_target(row[1]))
+        for number, row in enumerate(read_aligned(source, target, encoding=options.encoding), 1)
+    )
+    with staged(options.model + SHORTLIST) as path, open(path, "wb") as file:
+        shortlist = learn_shortlist(pairs, codec, options.common, options.translations)
+        if not shortlist.translations.any() and options.common < codec.target.size:
+            raise NematusError(f"{source} and {target} have nothing to learn a shortlist from")
+        shortlist.write(file)
+    logger.info("Saved %s", options.model + SHORTLIST)
