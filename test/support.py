@@ -1,5 +1,6 @@
 """Helpers shared by all test tiers."""
 
+import json
 import os
 import re
 import subprocess
@@ -52,6 +53,13 @@ def write_lines(path, lines):
 
 def logged_losses(log):
     return [float(loss) for loss in re.findall(r"Loss/word: (\S+)", log)]
+
+
+def recorded(case, file):
+    """A parity case's command, and the lines that the original printed for it."""
+    script, *arguments = json.loads((CASES / case / "commands.json").read_text())[file].split()
+    lines = (CASES / case / file).read_text(encoding="utf-8").split("\n")[:-1]
+    return [script.removesuffix(".py"), *arguments], lines
 
 
 def toy_training(folder, model="model"):

@@ -1,6 +1,7 @@
 """Which target words a source sentence may need, so that the search can skip the rest."""
 
 import zipfile
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import BinaryIO, NamedTuple
@@ -79,7 +80,7 @@ class Shortlist:
                 ids.dtype == np.int32 and ((ids >= 0) & (ids < codec.target.size)).all()
                 for ids in (common, translations)
             )
-        except (zipfile.BadZipFile, EOFError, KeyError, TypeError, ValueError):
+        except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError):
             raise NematusError(f"{path} is damaged, or is not a shortlist") from None
         if not fits:
             raise NematusError(f"{path} was learnt for other vocabularies; learn it again")

@@ -32,7 +32,7 @@ def _lay_out(beams: Beams) -> tuple[Beams, np.ndarray, np.ndarray]:
         np.where(is_live.ravel(), np.pad(beams.tokens, (0, spare * width)), EOS_ID),
         np.pad(beams.scores, [(0, spare), (0, 0)], constant_values=-np.inf),
     )
-    live = np.flatnonzero(is_live)
+    live = np.flatnonzero(is_live).astype(np.int32)
     rows = is_live.cumsum(dtype=np.int32).reshape(is_live.shape) - 1
     return padded, np.resize(live, round_up(len(live), 16, min(len(live), 4))), rows
 

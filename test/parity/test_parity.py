@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from support import CASES, TEXT, logged_losses, write_lines
+from support import CASES, TEXT, logged_losses, recorded, write_lines
 
 MASTER_CASES = sorted(path.parent.name for path in CASES.glob("*/losses.txt"))
 
@@ -10,12 +10,6 @@ MASTER_CASES = sorted(path.parent.name for path in CASES.glob("*/losses.txt"))
 @pytest.fixture(autouse=True)
 def in_cases_folder(monkeypatch):
     monkeypatch.chdir(CASES)
-
-
-def recorded(case, file):
-    script, *arguments = json.loads((CASES / case / "commands.json").read_text())[file].split()
-    lines = (CASES / case / file).read_text(encoding="utf-8").split("\n")[:-1]
-    return [script.removesuffix(".py"), *arguments], lines
 
 
 def same_input(case, tmp_path):
