@@ -85,7 +85,7 @@ def _spec(model: SavedModel) -> Any:
     )
 
     times = np.arange(limits.SENTENCE_TOKENS + 1)
-    positions = loaded._signal(times).numpy()
+    positions = loaded.position_signal(times).numpy()
     for side, stack in (("encoder", spec.encoder), ("decoder", spec.decoder)):
         stack.scale_embeddings = options.state_size**0.5
         stack.position_encodings.encodings = positions

@@ -185,7 +185,9 @@ class TransformerModel(Model):
 
     def encode(self, source: Source, run: Pass = INFERENCE) -> tuple[Memory, Cache]:
         grid, real = Grid.of(source.packing, run)
-        signal = tf.gather(self._signal(tf.range(tf.size(source.packing.sizes))), grid.times)
+        signal = tf.gather(
+            self.position_signal(tf.range(tf.size(source.packing.sizes))), grid.times
+        )
         values = self._prepare(self._embedding(source), signal, "source", run)
         penalty = penalty_of(real)[:, None, None]
         for attention, feed_forward in self._encoder:
@@ -198,7 +200,7 @@ class TransformerModel(Model):
         return Memory(layers, penalty_of(source.grid_mask)[:, None, None]), cache
 
     def step(self, memory: Memory, state: Cache, tokens: tf.Tensor) -> Step:
-        rows, signal = tf.size(tokens), self._signal(tf.shape(state[0].keys)[2:3])
+        rows, signal = tf.size(tokens), self.position_signal(tf.shape(state[0].keys)[2:3])
         # A hypothesis attends to its own past, but shares the source with its sentence's others.
         grids = Grid.full(rows, rows), Grid.full(rows, tf.shape(memory.penalty)[0])
         return self._decode(memory, state, tokens, signal, grids, None, INFERENCE)
@@ -209,7 +211,7 @@ class TransformerModel(Model):
         grid, _ = Grid.of(target.packing, run)
         times = tf.range(tf.size(target.packing.sizes))
         signal, future = (
-            tf.gather(self._signal(times), grid.times),
+            tf.gather(self.position_signal(times), grid.times),
             penalty_of(times[:, None] >= times),
         )
         no_past = [None] * len(state)
@@ -249,7 +251,7 @@ class TransformerModel(Model):
             cache.append(attended)
         return Step(self._decoder_norm(values), tf.reduce_mean(weights, 1), cache)
 
-    def _signal(self, times: tf.Tensor) -> tf.Tensor:
+    def position_signal(self, times: tf.Tensor) -> tf.Tensor:
         """[T] to the sinusoids [T, H] that mark those positions."""
         waves = self._options.state_size // 2
         rates = np.exp(np.arange(waves) * -math.log(_LONGEST_WAVE) / (waves - 1), dtype=np.float32)

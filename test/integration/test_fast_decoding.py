@@ -71,7 +71,7 @@ def test_only_listed_words_are_written(precision, model, command):
     sources = (TEXT / "test.zh").read_text(encoding="utf-8").splitlines()
     for number, text, score in (line.split(" ||| ") for line in lines):
         allowed = table[codec.sources[0].encode(sources[int(number)].split())]
-        assert set(text.split()) <= {"<GO>", *codec.target.decode(allowed)}
+        assert set(text.split()) <= {"<GO>", *codec.target.decode(allowed.ravel())}
         assert float(score) > -1000
 
 
