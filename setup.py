@@ -11,7 +11,7 @@ setup(
     license="BSD-3-Clause",
     python_requires=">=3.11",
     packages=find_packages(include=["nematus", "nematus.*"]),
-    package_data={"nematus": ["py.typed"]},
+    package_data={"nematus": ["py.typed", "study/*.html", "serving/page/*"]},
     install_requires=[
         "tensorflow>=2.22,<3",
         "numpy>=2",

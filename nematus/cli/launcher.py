@@ -20,6 +20,7 @@ COMMANDS = {
     "server": "serve translations over HTTP",
     "evaluate": "score translations against references",
     "analyse": "count vocabularies and unknown words",
+    "compare_schemes": "compare Chinese input schemes, from raw text to a report",
     "factors": "write Chinese text in an input scheme",
     "build_dictionary": "build the dictionaries of a prepared file",
     "benchmark": "time command lines against each other",

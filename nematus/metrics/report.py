@@ -35,7 +35,7 @@ def score_table(
         scores = _by_column(result).values()
         rows.append([name, *(f"{n:.{2 if key in _PERCENTAGES else 4}f}" for key, n in scores)])
         if p_values := _by_column(result.get("p_values", {})):
-            cells = (_p(p_values[title][1]) if title in p_values else "" for title in columns)
+            cells = (p_cell(p_values[title][1]) if title in p_values else "" for title in columns)
             rows.append(["  p", *cells])
     return Table(["system", *columns], rows, notes)
 
@@ -52,6 +52,6 @@ def _by_column(result: dict[str, Any]) -> dict[str, tuple[str, float]]:
     return columns
 
 
-def _p(value: float) -> str:
+def p_cell(value: float) -> str:
     # Very many resamples can give a value that would be rounded to an impossible 0.
     return ("*" if value < SIGNIFICANT else "") + f"{max(value, 0.001):.3f}"

@@ -34,6 +34,7 @@ from nematus.text.tab_separated import read_pairs
 logger = logging.getLogger(__name__)
 
 PIPELINE_FILE = "pipeline.json"
+MODEL_IN_FOLDER = "model"  # the prefix of the model that is trained in a prepared folder
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class PreparedCorpus:
 
 
 @dataclass(frozen=True)
-class _RawSet:
+class RawSet:
     names: list[str]  # of the source and each translation
     rows: Iterable[tuple[int, Sequence[str]]]  # each with the source's line number
 
@@ -77,7 +78,10 @@ def prepare(
     """
     folder = Path(os.path.abspath(folder))
     scheme = settings.scheme.without_bpe() if settings.source_merges == 0 else settings.scheme
-    raw_sets = {name: _open_set(name, paths, settings) for name, paths in sets.items()}
+    raw_sets = {
+        name: open_set(name, paths, settings.encoding, settings.columns)
+        for name, paths in sets.items()
+    }
     references = {
         name: [f"{name}.ref{n}.en" for n in range(1, len(raw.names))]
         for name, raw in raw_sets.items()
@@ -123,24 +127,24 @@ def prepare(
     )
 
 
-def _open_set(name: str, paths: Sequence[PathLike], settings: Settings) -> _RawSet:
+def open_set(name: str, paths: Sequence[PathLike], encoding: str, columns: Sequence[int]) -> RawSet:
     """The training set is streamed. The others are small, and may be SGML."""
     names = list(map(display_name, paths))
     if len(paths) == 1:
-        pairs = read_pairs(paths[0], settings.columns, settings.encoding)
-        return _RawSet(names * 2, enumerate(pairs, 1))
+        pairs = read_pairs(paths[0], columns, encoding)
+        return RawSet(names * 2, enumerate(pairs, 1))
     if name == "train":
-        return _RawSet(names, enumerate(read_aligned(*paths, encoding=settings.encoding), 1))
-    texts = read_held_out(paths, settings.encoding)
+        return RawSet(names, enumerate(read_aligned(*paths, encoding=encoding), 1))
+    texts = read_held_out(paths, encoding)
     rows = zip(*(text.lines for text in texts), strict=True)
-    return _RawSet(
+    return RawSet(
         [text.name for text in texts],
         [(row[0].number, [line.text for line in row]) for row in rows],
     )
 
 
 def _copy_checked(
-    name: str, raw: _RawSet, scratch: Path, references: Sequence[str], scheme: Scheme
+    name: str, raw: RawSet, scratch: Path, references: Sequence[str], scheme: Scheme
 ) -> int:
     """Read a set once, since it may come through pipes, and count its usable pairs."""
     copies = [raw_path(scratch / f"{name}.zh"), raw_path(scratch / f"{name}.en")]

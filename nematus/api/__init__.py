@@ -1,0 +1,1 @@
+"""What `import nematus` offers: translating, preparing, training and scoring from Python."""

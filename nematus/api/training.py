@@ -1,0 +1,130 @@
+"""Preparing a raw corpus, and training on it with the recipe."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from nematus.api.session import run_training
+from nematus.config.option import options_of
+from nematus.config.presets import PRESETS
+from nematus.config.recipe import bpe_merges, default_recipe, preset_recipe
+from nematus.config.training import LATEST_CHECKPOINT, TrainingOptions
+from nematus.errors import NematusError
+from nematus.text import preparation
+from nematus.text.chinese.schemes import SCHEMES, Scheme
+from nematus.text.files import UTF8, PathLike
+from nematus.text.preparation import MODEL_IN_FOLDER, PIPELINE_FILE, PreparedCorpus, Settings
+
+DEFAULT_SCHEME = "full" if "full" in SCHEMES else "wcr"
+
+# One tab-separated file, or a Chinese file and its translations.
+Files = PathLike | Sequence[PathLike]
+
+
+def file_sets(**sets: Files | None) -> dict[str, list[PathLike]]:
+    """The sets that are given, each as a list of paths."""
+    listed = {
+        name: [files] if isinstance(files, str | os.PathLike) else list(files)
+        for name, files in sets.items()
+        if files
+    }
+    if len(listed.get("train", [])) not in (1, 2):
+        raise NematusError("train on a Chinese and an English file, or one tab-separated file")
+    return listed
+
+
+def prepare(
+    train: Files,
+    out: PathLike,
+    *,
+    dev: Files | None = None,
+    test: Files | None = None,
+    scheme: str | Scheme = DEFAULT_SCHEME,
+    lowercase: bool = False,
+    source_merges: int | None = None,
+    target_merges: int | None = None,
+    encoding: str = UTF8,
+    columns: Sequence[int] = (),
+) -> PreparedCorpus:
+    """Write the prepared text, dictionaries and pipeline to `out`, as prepare.py does."""
+    scheme = Scheme.parse(scheme) if isinstance(scheme, str) else scheme
+    settings = Settings(scheme, lowercase, source_merges, target_merges, encoding, columns)
+    return preparation.prepare(
+        file_sets(dev=dev, test=test, train=train), out, settings, bpe_merges
+    )
+
+
+def train_model(corpus: PreparedCorpus, **options: Any) -> Path:
+    """Train with the recipe, or go on with the folder's run; give the folder of the model.
+
+    `options` replace the recipe's. They are those of train.py, by their names in a saved config.
+    """
+    given = with_changes(recipe_options(corpus, options.get("preset")), options)
+    settled = TrainingOptions.from_given({"reload": LATEST_CHECKPOINT} | given)
+    run_training(settled)
+    return Path(settled.saveto).parent
+
+
+def recipe_flags(corpus: PreparedCorpus, preset: str | None = None) -> dict[str, Any]:
+    """All that train.py needs for a prepared corpus, by flag."""
+    folder, pipeline = corpus.folder, corpus.pipeline
+    flags: dict[str, Any] = {
+        "model": folder / MODEL_IN_FOLDER,
+        "pipeline": folder / PIPELINE_FILE,
+        "source_dataset": folder / "train.zh",
+        "target_dataset": folder / "train.en",
+        "dictionaries": corpus.dictionaries,
+    }
+    if pipeline.factors > 1:
+        flags["factors"] = pipeline.factors
+    if pipeline.bag_factors:
+        flags["bag_factors"] = list(pipeline.bag_factors)
+    if references := corpus.references.get("dev"):
+        flags["valid_source_dataset"] = folder / "dev.zh"
+        flags["valid_target_dataset"] = folder / "dev.en"
+        if preset or len(references) > 1:
+            flags["valid_references"] = references
+    if not preset:
+        return flags | default_recipe(corpus)
+    if preset not in PRESETS:
+        raise NematusError(f"there is no preset {preset!r}; choose from {', '.join(PRESETS)}")
+    return flags | {"preset": preset, **preset_recipe(corpus, PRESETS[preset])}
+
+
+def recipe_options(corpus: PreparedCorpus, preset: str | None = None) -> dict[str, Any]:
+    """The same, as train.py would parse them."""
+    by_flag = {
+        flag: each
+        for each in options_of(TrainingOptions)
+        for flag in (*each.flags, *each.old_flags)
+    }
+    options = {}
+    for flag, value in recipe_flags(corpus, preset).items():
+        declared = by_flag[f"--{flag}"]
+        options[declared.name] = not declared.default if value is True else _plain(value)
+    return options
+
+
+def with_changes(recipe: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """The width of the embedding and its shares follow each other, unless both are changed."""
+    changes = {name: _plain(value) for name, value in changes.items()}
+    known = {each.name: each for each in options_of(TrainingOptions)}
+    for name, value in changes.items():
+        if name not in known:
+            raise NematusError(f"there is no training option {name!r}")
+        known[name].validate(value)
+    options = {**recipe, **changes}
+    if "embedding_size" not in changes and changes.get("dim_per_factor"):
+        options["embedding_size"] = sum(changes["dim_per_factor"])
+    elif "dim_per_factor" not in changes and (shares := recipe.get("dim_per_factor")):
+        width = options["embedding_size"]
+        others = [max(1, width * share // sum(shares)) for share in shares[1:]]
+        options["dim_per_factor"] = [width - sum(others), *others]
+    return options
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    return os.fspath(value) if isinstance(value, os.PathLike) else value

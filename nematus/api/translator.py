@@ -1,0 +1,126 @@
+"""Plain text in, plain text out."""
+
+import os
+import threading
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, Self
+
+import numpy as np
+
+from nematus.config.inference import LoadingOptions, SearchOptions
+from nematus.errors import NematusError
+from nematus.inference.formats import Alignment
+from nematus.inference.input_checks import OPENING_LINES, refuse_raw_chinese
+from nematus.inference.model_set import ModelSet, Segment, open_models
+from nematus.search.beam import Hypothesis
+from nematus.text.files import PathLike
+
+_INPUT = "the input"
+
+
+@dataclass(frozen=True, eq=False)
+class Translation:
+    text: str
+    score: float  # the log-probability, over length ** normalization_alpha
+    tokens: list[str]
+    source_tokens: list[str]  # each with its factors
+    # With alignments=True. Both sides count their closing symbol.
+    attention: np.ndarray | None = None  # [tokens + 1, source_tokens + 1]
+    probabilities: np.ndarray | None = None  # [tokens + 1]
+
+
+class Translator:
+    """A loaded model or ensemble. Threads may share one; their calls take turns."""
+
+    def __init__(self, options: LoadingOptions, raw: bool = True) -> None:
+        with ExitStack() as on_failure:
+            self._models: ModelSet = on_failure.enter_context(open_models(options, raw))
+            self._models.require_one_target()
+            loaded = self._models.load()
+            from nematus.inference.aligner import Aligner
+            from nematus.inference.ensemble import Ensemble
+
+            self._ensemble = Ensemble(loaded, self._models.codecs)
+            self._aligner = Aligner(loaded, self._models.codecs)
+            self._resources = on_failure.pop_all()
+        self._raw, self._is_open, self._turn = raw, True, threading.Lock()
+
+    @classmethod
+    def load(cls, path: PathLike | Sequence[PathLike], *, raw: bool = True) -> Self:
+        """Open a model's folder or prefix; several are an ensemble.
+
+        With `raw=False`, text is prepared on both sides, and the model needs no pipeline.
+        """
+        paths = [path] if isinstance(path, str | os.PathLike) else path
+        if not paths:
+            raise NematusError("name at least one model")
+        return cls(LoadingOptions(models=list(map(os.fspath, paths))), raw)
+
+    def translate(self, sentences: Iterable[str], **search: Any) -> list[str]:
+        """The best translation of each sentence. `search` is as for `n_best`."""
+        return [best.text for (best,) in self.n_best(sentences, 1, **search)]
+
+    def n_best(
+        self, sentences: Iterable[str], n: int = 5, *, alignments: bool = False, **search: Any
+    ) -> list[list[Translation]]:
+        """Up to `n` translations of each sentence, best first, with their scores.
+
+        `search` holds the search options of translate.py, such as `beam_size=12`.
+        """
+        if isinstance(sentences, str | bytes):
+            raise TypeError("give a list of sentences, not one string")
+        if n < 1:
+            raise NematusError(f"n must be at least 1, not {n}")
+        defaults = {"beam_size": max(n, SearchOptions.beam_size), "suppress_unk": self._raw}
+        options = SearchOptions(**defaults | search)
+        with self._turn:
+            if not self._is_open:
+                raise NematusError("this translator is closed")
+            segments = self._read(sentences)
+            readings = [segment.readings for segment in segments]
+            beams = [beam[:n] for beam in self._ensemble.search(readings, options, n > 1)]
+            rows = [
+                (segment, found)
+                for segment, beam in zip(segments, beams, strict=True)
+                for found in beam
+            ]
+            aligned: Sequence[Alignment | None] = [None] * len(rows)
+            if alignments:
+                pairs = [(segment.readings, found.words) for segment, found in rows]
+                aligned = self._aligner.align(pairs, options.minibatch_size)
+            results = (self._result(*row, each) for row, each in zip(rows, aligned, strict=True))
+            return [list(islice(results, len(beam))) for beam in beams]
+
+    def close(self) -> None:
+        """End the detokeniser's process, which otherwise ends with the program."""
+        with self._turn:
+            self._is_open = False
+            self._resources.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _read(self, sentences: Iterable[str]) -> list[Segment]:
+        lines = list(enumerate(sentences, 1))
+        for number, line in lines:
+            if not isinstance(line, str):
+                raise TypeError(f"sentence {number} is {type(line).__name__}, not str")
+        if not self._raw:
+            remedy = "Load the model without raw=False"
+            refuse_raw_chinese(lines[:OPENING_LINES], self._models.codecs, _INPUT, remedy)
+        return [self._models.read_source(line, _INPUT, n, self._raw) for n, line in lines]
+
+    def _result(
+        self, source: Segment, found: Hypothesis, alignment: Alignment | None
+    ) -> Translation:
+        tokens = self._models.target.decode(found.words)
+        text = self._models.plain_text(found.words) if self._raw else " ".join(tokens)
+        return Translation(
+            text, float(found.score), tokens, source.prepared.split(), *(alignment or ())
+        )

@@ -1,0 +1,1 @@
+"""The comparison of input schemes, from raw text to a report."""
