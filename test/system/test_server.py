@@ -5,6 +5,7 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
@@ -15,6 +16,8 @@ import psutil
 import pytest
 from toy_models import FACTORED, case, lines_of, n_best_fields, with_unknown_full_stops
 
+from nematus.inference.ensemble import Ensemble
+from nematus.runtime import start_tensorflow
 from support import ROOT, TEXT, refusal, write_lines
 
 LINES = lines_of(TEXT / "test.zh")
@@ -240,3 +243,26 @@ def test_a_port_in_use_and_an_unknown_style(server, model):
     message = refusal("nematus/server.py", "-m", model, "--port", server.port)
     assert f"cannot listen on 127.0.0.1, port {server.port}" in message
     assert "one of Nematus" in refusal("nematus/server.py", "-m", model, "--style", "Moses")
+
+
+def test_threads_processes_and_the_batch_size(model, command, monkeypatch):
+    sizes, side_by_side = [], threading.Barrier(2)
+
+    def exercise(service, _options, threads):
+        together = threading.Barrier(5)
+        assert sorted(threads.map(together.wait, [60] * 5)) == [0, 1, 2, 3, 4]
+        monkeypatch.setattr(Ensemble, "search", search)
+        _, pending = service.accept(json.dumps({"segments": SEGMENTS[:6]}).encode())
+        assert len(pending.result()) == 6
+        raise InterruptedError
+
+    def search(_self, sentences, *_):
+        sizes.append(len(sentences))
+        side_by_side.wait(60)
+        return [[]] * len(sentences)
+
+    monkeypatch.setattr("nematus.serving.application.create_application", exercise)
+    with pytest.raises(InterruptedError):
+        command("server", "-m", model, "--port", 0, "--threads", 5, "-p", 2, "-b", 3)
+    start_tensorflow()  # undoes -p
+    assert sizes == [3, 3]
