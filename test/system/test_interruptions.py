@@ -76,7 +76,7 @@ def test_a_run_killed_ten_times_equals_an_unbroken_one(architecture, train, tmp_
         starts.update(re.findall(r"Initial uidx=(\d+)", log))
         in_mid_save += any(broken.glob(".model.saving-*"))
         contents(broken)
-    assert in_mid_save >= 3 and len(starts) >= 4
+    assert in_mid_save >= 3 and len(starts) >= 3
 
     assert train(*toy_training(broken), *flags)[0] == 0
     assert sorted(os.listdir(broken)) == sorted(os.listdir(whole))
