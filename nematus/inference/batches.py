@@ -12,8 +12,7 @@ def map_in_batches(
     lengths: Sequence[int],
     batch_size: int,
 ) -> list[Result]:
-    # The workers share `batch_size`, so that memory does not grow with their number.
-    share = -(-min(batch_size, len(items)) // workers())
+    share = min(batch_size, -(-len(items) // workers()))
     # The longest first, so that the workers finish together.
     batches = inference_batches(lengths, share)[::-1]
     outputs = map_on_workers(lambda batch: function([items[index] for index in batch]), batches)

@@ -124,7 +124,7 @@ class ModelSet:
             products = "bfloat16" if is_fast("bfloat16") else "float32"
         models = [saved.load() for saved in self.saved]
         for model in models:
-            model.freeze(products, output)
+            model.freeze(products, output, for_candidates=bool(self.shortlist))
         return models
 
 

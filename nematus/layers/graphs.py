@@ -31,7 +31,12 @@ class Graph:
         with self._tracing:
             if self._traced is None:
                 self._traced = self._function.get_concrete_function(*self._describe(*arguments))
-        return self._traced(*tf.nest.map_structure(tf.convert_to_tensor, arguments))
+        # The public call checks the arguments against the signature, at 0.5 ms a time.
+        tensors = [
+            each if isinstance(each, tf.Tensor) else tf.constant(each)
+            for each in tf.nest.flatten(arguments)
+        ]
+        return self._traced._call_flat(tensors, self._traced.captured_inputs)
 
     @property
     def output_signature(self) -> Any:

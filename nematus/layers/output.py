@@ -16,7 +16,7 @@ class OutputLayer(tf.Module):
     ) -> None:
         super().__init__()
         self._matrix, self._bias, self._is_table = matrix, bias, is_table
-        self._frozen: list[tf.Tensor] = []  # each has a row for each word
+        self._frozen: list[tf.Tensor] = []
 
     @classmethod
     def biased(
@@ -25,8 +25,11 @@ class OutputLayer(tf.Module):
         matrix = scope.weight("W", (width, words), random_matrix) if tied is None else tied
         return cls(matrix, scope.weight("b", (words,), zeros), is_table=tied is not None)
 
-    def freeze(self, dtype: tf.DType) -> None:
-        """Spare two passes over the logits: pad the table to whole chunks, and take the bias in."""
+    def freeze(self, dtype: tf.DType, for_candidates: bool) -> None:
+        """Spare two passes over the logits: pad the table to whole chunks, and take the bias in.
+
+        A table is quicker to pick candidates from, and a matrix to multiply by.
+        """
         table = self._matrix if self._is_table else tf.transpose(self._matrix)
         spare = -table.shape[0] % CHUNK
         bias = tf.zeros(table.shape[0]) if self._bias is None else self._bias
@@ -38,7 +41,8 @@ class OutputLayer(tf.Module):
             # A second column holds what rounding takes from the first.
             rounded = tf.cast(tf.cast(bias, dtype), tf.float32)
             columns = tf.stack([rounded, bias - rounded], 1)
-            self._frozen = [tf.cast(tf.concat([table, columns], 1), dtype)]
+            table, self._is_table = tf.concat([table, columns], 1), for_candidates
+            self._frozen = [tf.cast(table if for_candidates else tf.transpose(table), dtype)]
         del self._matrix, self._bias
 
     def __call__(self, features: tf.Tensor, candidates: tf.Tensor | None, run: Pass) -> tf.Tensor:
@@ -46,12 +50,12 @@ class OutputLayer(tf.Module):
             values = read(values)
             return values if candidates is None else tf.gather(values, candidates, axis=axis)
 
+        if self._frozen and self._frozen[0].dtype == tf.int8:
+            rows, scales, bias = map(chosen, self._frozen)
+            return multiply_quantised(features, Quantised(rows, scales), bias)
+        matrix = chosen(self._frozen[0] if self._frozen else self._matrix, int(not self._is_table))
         if self._frozen:
-            table, *rest = map(chosen, self._frozen)
-            if table.dtype == tf.int8:
-                return multiply_quantised(features, Quantised(table, rest[0]), rest[1])
             with_ones = tf.pad(features, [[0, 0], [0, 2]], constant_values=1.0)
-            return multiply(with_ones, table, transpose_b=True)
-        matrix = chosen(self._matrix, 0 if self._is_table else 1)
+            return multiply(with_ones, matrix, transpose_b=self._is_table)
         logits = multiply(features, matrix, run.dtype, transpose_b=self._is_table)
         return logits if self._bias is None else tf.nn.bias_add(logits, chosen(self._bias))

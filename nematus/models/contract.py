@@ -55,11 +55,15 @@ class Model(tf.Module, ABC):
         A frozen model adds impossible words to V, up to a whole number of chunks.
         """
 
-    def freeze(self, products: str = "float32", output: str = "float32") -> None:
+    def freeze(
+        self, products: str = "float32", output: str = "float32", for_candidates: bool = False
+    ) -> None:
         """Lay the weights out for inference alone, in these precisions. It cannot be undone."""
         for layer in self.submodules:
-            if isinstance(layer, Linear | OutputLayer):
-                layer.freeze(tf.as_dtype(products if isinstance(layer, Linear) else output))
+            if isinstance(layer, Linear):
+                layer.freeze(tf.as_dtype(products))
+            elif isinstance(layer, OutputLayer):
+                layer.freeze(tf.as_dtype(output), for_candidates)
         self.weights = ()
 
     def word_costs(self, batch: Batch, run: Pass = INFERENCE, smoothing: float = 0.0) -> tf.Tensor:
