@@ -18,6 +18,12 @@ from nematus.text.preparation import MODEL_IN_FOLDER, PIPELINE_FILE, PreparedCor
 
 DEFAULT_SCHEME = "full" if "full" in SCHEMES else "wcr"
 
+# The options that tie a model to its folder.
+OWN_FILES = {
+    *("saveto", "pipeline", "dictionaries", "source_dataset", "target_dataset", "datasets"),
+    *("valid_source_dataset", "valid_target_dataset", "valid_datasets"),
+}
+
 # One tab-separated file, or a Chinese file and its translations.
 Files = PathLike | Sequence[PathLike]
 
@@ -60,10 +66,10 @@ def train_model(corpus: PreparedCorpus, **options: Any) -> Path:
 
     `options` replace the recipe's. They are those of train.py, by their names in a saved config.
     """
+    check_changes(options)
     given = with_changes(recipe_options(corpus, options.get("preset")), options)
-    settled = TrainingOptions.from_given({"reload": LATEST_CHECKPOINT} | given)
-    run_training(settled)
-    return Path(settled.saveto).parent
+    run_training(TrainingOptions.from_given({"reload": LATEST_CHECKPOINT} | given))
+    return corpus.folder
 
 
 def recipe_flags(corpus: PreparedCorpus, preset: str | None = None) -> dict[str, Any]:
@@ -106,14 +112,21 @@ def recipe_options(corpus: PreparedCorpus, preset: str | None = None) -> dict[st
     return options
 
 
-def with_changes(recipe: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """The width of the embedding and its shares follow each other, unless both are changed."""
-    changes = {name: _plain(value) for name, value in changes.items()}
+def check_changes(changes: Mapping[str, Any]) -> None:
+    """What can be told before the corpus is prepared."""
     known = {each.name: each for each in options_of(TrainingOptions)}
     for name, value in changes.items():
         if name not in known:
             raise NematusError(f"there is no training option {name!r}")
-        known[name].validate(value)
+        if name in OWN_FILES:
+            flag = known[name].flags[-1]
+            raise NematusError(f"{flag} follows from the corpus and its folder, so leave it out")
+        known[name].validate(_plain(value))
+
+
+def with_changes(recipe: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """The width of the embedding and its shares follow each other, unless both are changed."""
+    changes = {name: _plain(value) for name, value in changes.items()}
     options = {**recipe, **changes}
     if "embedding_size" not in changes and changes.get("dim_per_factor"):
         options["embedding_size"] = sum(changes["dim_per_factor"])

@@ -10,13 +10,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from nematus.config.inference import LoadingOptions, SearchOptions
+from nematus.checkpoint.files import latest_checkpoint
+from nematus.config.inference import DecodingOptions, SearchOptions
 from nematus.errors import NematusError
 from nematus.inference.formats import Alignment
 from nematus.inference.input_checks import OPENING_LINES, refuse_raw_chinese
 from nematus.inference.model_set import ModelSet, Segment, open_models
 from nematus.search.beam import Hypothesis
 from nematus.text.files import PathLike
+from nematus.text.preparation import MODEL_IN_FOLDER
 
 _INPUT = "the input"
 
@@ -32,10 +34,16 @@ class Translation:
     probabilities: np.ndarray | None = None  # [tokens + 1]
 
 
+def _prefix(path: PathLike) -> str:
+    name = os.fspath(path)
+    is_folder = os.path.isdir(name) and not latest_checkpoint(name)
+    return os.path.join(name, MODEL_IN_FOLDER) if is_folder else name
+
+
 class Translator:
     """A loaded model or ensemble. Threads may share one; their calls take turns."""
 
-    def __init__(self, options: LoadingOptions, raw: bool = True) -> None:
+    def __init__(self, options: DecodingOptions, raw: bool = True) -> None:
         with ExitStack() as on_failure:
             self._models: ModelSet = on_failure.enter_context(open_models(options, raw))
             self._models.require_one_target()
@@ -43,21 +51,31 @@ class Translator:
             from nematus.inference.aligner import Aligner
             from nematus.inference.ensemble import Ensemble
 
-            self._ensemble = Ensemble(loaded, self._models.codecs)
+            self._ensemble = Ensemble(loaded, self._models.codecs, self._models.shortlist)
             self._aligner = Aligner(loaded, self._models.codecs)
             self._resources = on_failure.pop_all()
         self._raw, self._is_open, self._turn = raw, True, threading.Lock()
 
     @classmethod
-    def load(cls, path: PathLike | Sequence[PathLike], *, raw: bool = True) -> Self:
+    def load(
+        cls,
+        path: PathLike | Sequence[PathLike],
+        *,
+        raw: bool = True,
+        precision: str = DecodingOptions.precision,
+        shortlist: bool | PathLike = False,
+    ) -> Self:
         """Open a model's folder or prefix; several are an ensemble.
 
         With `raw=False`, text is prepared on both sides, and the model needs no pipeline.
+        `precision` and `shortlist` are as for translate.py; True takes the model's own shortlist.
         """
         paths = [path] if isinstance(path, str | os.PathLike) else path
         if not paths:
             raise NematusError("name at least one model")
-        return cls(LoadingOptions(models=list(map(os.fspath, paths))), raw)
+        listed = "" if shortlist is True else os.fspath(shortlist) if shortlist else None
+        models = list(map(_prefix, paths))
+        return cls(DecodingOptions(models=models, precision=precision, shortlist=listed), raw)
 
     def translate(self, sentences: Iterable[str], **search: Any) -> list[str]:
         """The best translation of each sentence. `search` is as for `n_best`."""

@@ -14,13 +14,13 @@ from nematus.text.files import STANDARD_STREAM, display_name, open_output, read_
 from nematus.text.pipeline import Pipeline
 
 
-def add_scheme_options(parser: argparse.ArgumentParser) -> None:
+def add_scheme_options(parser: argparse.ArgumentParser, default: str | None = None) -> None:
     add = parser.add_argument_group("the Chinese side").add_argument
     add(
         "--scheme",
         metavar="NAME",
         help=f"one of {', '.join(SCHEMES)}; or your own as [UNIT:]EXTRACTOR,... "
-        f"from {', '.join(EXTRACTORS)}",
+        f"from {', '.join(EXTRACTORS)}" + (f" (default: {default})" if default else ""),
     )
     # Absent unless given, so that the defaults are the scheme's own.
     unset = argparse.SUPPRESS

@@ -12,6 +12,7 @@ from typing import NoReturn
 from nematus.errors import NematusError
 
 COMMANDS = {
+    "build": "turn a raw parallel corpus into a model folder",
     "prepare": "turn a raw parallel corpus into training data",
     "train": "train a model",
     "translate": "translate a file",

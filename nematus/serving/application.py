@@ -6,10 +6,11 @@ from concurrent.futures import Executor
 from contextlib import suppress
 from http import HTTPStatus
 from importlib.metadata import distributions
+from importlib.resources import files
 from typing import Any
 
 from fastapi import FastAPI, Request
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, Response
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
@@ -25,6 +26,17 @@ BODY_SECONDS = 30
 # A body over the limit is read for this long, and dropped: a client that is still sending would not
 # hear the answer.
 _EXCESS_SECONDS = 1
+
+_PAGE = {
+    "/": ("index.html", "text/html"),
+    "/page.css": ("page.css", "text/css"),
+    "/page.js": ("page.js", "text/javascript"),
+}
+_PAGE_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
+    "connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'",
+    "X-Content-Type-Options": "nosniff",
+}
 
 
 def _error(cause: str, status: int, headers: Any = None) -> JSONResponse:
@@ -51,6 +63,14 @@ async def _read_body(request: Request, largest: int) -> bytes:
     raise too_large(f"the body is over the limit of {largest:,} bytes")
 
 
+def _add_page_file(application: FastAPI, route: str, name: str, kind: str) -> None:
+    content = files(__package__).joinpath("page", name).read_bytes()
+
+    @application.get(route)
+    async def page_file() -> Response:
+        return Response(content, headers=_PAGE_HEADERS, media_type=kind)
+
+
 def create_application(service: Service, options: ServerOptions, threads: Executor) -> FastAPI:
     # Without a schema there are no documentation pages, which would load scripts from elsewhere.
     application = FastAPI(openapi_url=None)
@@ -59,7 +79,7 @@ def create_application(service: Service, options: ServerOptions, threads: Execut
 
     @application.exception_handler(HTTPException)
     async def wrong_route(_: Request, error: HTTPException) -> JSONResponse:
-        cause = f"{error.detail}; there are POST /translate and GET /status"
+        cause = f"{error.detail}; there are POST /translate, GET /status and a page at /"
         return _error(cause, error.status_code, error.headers)
 
     @application.get("/status")
@@ -67,6 +87,13 @@ def create_application(service: Service, options: ServerOptions, threads: Execut
         return JSONResponse(
             {"status": "ok", "models": options.models, "version": version, "service": "nematus"}
         )
+
+    @application.get("/model")
+    async def model() -> JSONResponse:
+        return JSONResponse(service.input_format())
+
+    for route, file in _PAGE.items():
+        _add_page_file(application, route, *file)
 
     async def answer(request: Request) -> JSONResponse:
         on_thread = asyncio.get_running_loop().run_in_executor

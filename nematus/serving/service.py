@@ -62,6 +62,15 @@ class Service:
     def close(self) -> None:
         self._batcher.close()
 
+    def input_format(self) -> dict[str, Any]:
+        """What the first model reads."""
+        pipelines, is_bag = self._models.pipelines, self._models.codecs[0].is_bag
+        names = (
+            pipelines[0].extractors if pipelines else (f"factor {n}" for n in range(len(is_bag)))
+        )
+        factors = [{"name": name, "bag": bag} for name, bag in zip(names, is_bag, strict=True)]
+        return {"raw": bool(pipelines), "factors": factors}
+
     def accept(self, body: bytes) -> tuple[TranslationRequest, Future[list[Translation]]]:
         """Check a request and queue it, or raise a Refusal."""
         request = parse_request(body, self._options)

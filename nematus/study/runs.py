@@ -7,7 +7,7 @@ from dataclasses import asdict
 from typing import Any
 
 from nematus.api.session import run_training
-from nematus.api.training import prepare, recipe_options, with_changes
+from nematus.api.training import OWN_FILES, check_changes, prepare, recipe_options, with_changes
 from nematus.checkpoint.files import PROGRESS, latest_checkpoint
 from nematus.config.inference import SearchOptions
 from nematus.config.training import LATEST_CHECKPOINT, TrainingOptions
@@ -20,19 +20,15 @@ from nematus.training.progress import Progress
 
 logger = logging.getLogger(__name__)
 
-# The options that say where a run's files are.
-_PLACES = {
-    *("saveto", "pipeline", "dictionaries", "source_dataset", "target_dataset", "datasets"),
-    *("valid_source_dataset", "valid_target_dataset", "valid_datasets", "valid_references"),
-}
+_PLACES = OWN_FILES | {"valid_references"}
 _FEWEST_VALIDATIONS = 4
 
 
 def check_design(study: Study) -> None:
-    taken = _PLACES | {"seed", "reload", "finish_after", "print_per_token_pro", "preset"}
+    taken = {"valid_references", "seed", "reload", "finish_after", "print_per_token_pro", "preset"}
     if clash := taken & study.design.training.keys():
-        raise NematusError(f"the study sets {min(clash)} for each run, so it cannot be given")
-    with_changes({}, study.design.training)
+        raise NematusError(f"the study sets --{min(clash)} for each run, so it cannot be given")
+    check_changes(study.design.training)
     SearchOptions(beam_size=study.design.beam_size)
 
 
@@ -105,7 +101,7 @@ def _train(run: Run, recipe: dict[str, Any]) -> None:
 def _translate(study: Study, run: Run) -> None:
     from nematus.api.translator import Translator
 
-    with Translator.load(run.folder / MODEL_IN_FOLDER) as translator:
+    with Translator.load(run.folder) as translator:
         for name in TRANSLATED:
             logger.info("Translating %s", study.source(name))
             lines = translator.translate(
