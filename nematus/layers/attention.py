@@ -6,6 +6,7 @@ import tensorflow as tf
 
 from nematus.batch import Source
 from nematus.layers.execution import Pass
+from nematus.layers.gradients import penalised, with_gradient
 from nematus.layers.linear import Linear, Part
 from nematus.layers.normalisation import MakeNorm
 from nematus.layers.weights import Scope, random_matrix
@@ -55,8 +56,14 @@ class Attention(tf.Module):
         """Weighted values [B * K, D] and weights [B, K, S] for K states a sentence, [B * K, H]."""
         shape = [tf.shape(attended.keys)[0], -1, 1, self._size]
         query = tf.reshape(self.query(states, run), shape)
-        hidden = tf.tanh(tf.expand_dims(attended.keys, 1) + query)  # [B, K, S, D]
+        sums = with_gradient(
+            "AddV2",
+            lambda up: [tf.reduce_sum(up, axis, keepdims=True) for axis in (1, 2)],
+            x=tf.expand_dims(attended.keys, 1),
+            y=query,
+        )
+        hidden = tf.tanh(sums)  # [B, K, S, D]
         scores = tf.matmul(tf.reshape(hidden, [-1, self._size]), self._score)
         scores = tf.reshape(scores, tf.shape(hidden)[:3])
-        weights = tf.nn.softmax(scores + tf.stop_gradient(attended.penalty))
+        weights = tf.nn.softmax(penalised(scores, attended.penalty))
         return {name: _weigh(each, weights) for name, each in attended.values.items()}, weights

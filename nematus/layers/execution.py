@@ -9,6 +9,7 @@ from typing import Any
 import tensorflow as tf
 
 from nematus.batch import Packing
+from nematus.layers.gradients import masked
 from nematus.layers.weights import name_key
 
 
@@ -44,7 +45,11 @@ class Pass:
         if self.seed is None or not rate:
             return None
         seed = self.seed + tf.constant([name_key(name) << 31, 0], tf.int64)
-        return tf.cast(tf.random.stateless_uniform(shape, seed) >= rate, tf.float32) / (1 - rate)
+        # Drawing is the costly part, so each 32 bits serve two elements.
+        size = tf.reduce_prod(shape)
+        bits = tf.random.stateless_uniform([(size + 1) // 2], seed, None, None, tf.int32)
+        draws = tf.reshape(tf.reshape(tf.bitcast(bits, tf.int16), [-1])[:size], shape)
+        return tf.cast(draws >= int(rate * 2**16) - 2**15, tf.float32) / (1 - rate)
 
     def drop_each(self, values: tf.Tensor, name: str, rate: float) -> tf.Tensor:
         """Dropout in which each element has its own chance."""
@@ -57,7 +62,7 @@ class Pass:
         if self.packing is None or not (self.training and rate):  # no packing: a row a sentence
             return self.drop_each(values, name, rate)
         mask = self.dropout_mask(name, rate, [count_rows(self.packing, self), values.shape[1]])
-        return values * tf.gather(mask, self.packing.rows)
+        return masked(values, tf.gather(mask, self.packing.rows))
 
     def block(self, function: Callable[..., Any]) -> Callable[..., Any]:
         """A function that needs no gradient, compiled if this pass compiles blocks."""
@@ -72,10 +77,6 @@ def count_rows(packing: Packing, run: Pass, time: tf.Tensor | int = 0) -> tf.Ten
     if run.compilation is Compilation.STEP:
         return packing.rows.shape[0] // packing.sizes.shape[0]
     return packing.sizes[time]
-
-
-def masked(values: tf.Tensor, mask: tf.Tensor | None) -> tf.Tensor:
-    return values if mask is None else values * tf.stop_gradient(mask)
 
 
 @cache

@@ -6,6 +6,7 @@ from enum import Enum
 import tensorflow as tf
 
 from nematus.layers.execution import Pass
+from nematus.layers.gradients import minus, times
 from nematus.layers.linear import Linear, Part
 from nematus.layers.normalisation import MakeNorm
 from nematus.layers.weights import Scope, random_matrix, two_random_matrices, zeros
@@ -85,6 +86,6 @@ class Gru(tf.Module):
         for linear, terms in zip(self.transitions, [inputs, *self._bare_biases], strict=True):
             gates, proposal = linear.parts(state, run)
             reset, update = tf.split(tf.sigmoid(_add(gates, *terms[:1])), 2, axis=1)
-            proposal = tf.tanh(_add(reset * proposal, *terms[1:]))
-            state = _add(proposal, update * (state - proposal))
+            proposal = tf.tanh(_add(times(reset, proposal), *terms[1:]))
+            state = _add(proposal, times(update, minus(state, proposal)))
         return state

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from nematus.batch import Packing
-from nematus.layers.execution import Pass, count_rows, masked
+from nematus.layers.execution import Pass, count_rows
+from nematus.layers.gradients import masked, penalised
 
 _HIDDEN = -1e9
 
@@ -80,7 +81,7 @@ class Heads:
         scale = (queries.shape[1] // self.count) ** -0.5
         queries = into_heads(queries, grid.positions, self.count)
         scores = tf.matmul(queries, attended.keys, transpose_b=True) * scale
-        weights = tf.nn.softmax(scores if penalty is None else scores + tf.stop_gradient(penalty))
+        weights = tf.nn.softmax(penalised(scores, penalty))
         kept = run.drop_each(weights, f"{self.name}weights", self.dropout)
         whole_heads = [tf.shape(weights)[0], self.count, 1, 1]
         kept = masked(kept, run.dropout_mask(f"{self.name}heads", self.drophead, whole_heads))

@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from nematus.layers.execution import Compilation, Pass
 from nematus.layers.normalisation import MakeNorm, Norm
-from nematus.layers.products import multiply
+from nematus.layers.products import multiply_by_weights
 from nematus.layers.weights import Initialiser, Scope, random_matrix, read, zeros
 
 
@@ -88,7 +88,7 @@ class Linear(tf.Module):
 
     def products(self, values: tf.Tensor, run: Pass) -> list[tf.Tensor]:
         return [
-            multiply(run.drop(values, name, self.dropout), matrix)
+            multiply_by_weights(run.drop(values, name, self.dropout), matrix, run)
             for name, matrix in self.matrices(run).items()
         ]
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import tensorflow as tf
 
+from nematus.layers.gradients import with_gradient
 from nematus.layers.weights import Scope, ones, read, zeros
 
 _EPSILON = 1e-5
@@ -34,25 +34,22 @@ class Norm:
         return Norm(read(self.gain), read(self.shift))
 
     def __call__(self, values: tf.Tensor) -> tf.Tensor:
-        centres = self.shift is not None
+        """The gradients are in closed form, at half the passes of the automatic ones."""
+        if self.shift is not None:
+            values = with_gradient(
+                "Sub", lambda up: (up - _mean(up), None), x=values, y=_mean(values)
+            )
+        scale, gain = tf.math.rsqrt(_mean(tf.square(values)) + _EPSILON), read(self.gain)
 
-        @tf.custom_gradient
-        def normalise(values: tf.Tensor, gain: tf.Tensor) -> tuple[tf.Tensor, Callable[..., Any]]:
-            centred = values - _mean(values) if centres else values
-            scale = tf.math.rsqrt(_mean(tf.square(centred)) + _EPSILON)
-            standard = centred * scale
+        def through_scale(up: tf.Tensor) -> tuple[tf.Tensor, None]:
+            return (up - standard * _mean(up * standard)) * scale, None
 
-            # In closed form, at half the passes of the automatic gradient.
-            def gradient(upstream: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-                scaled = upstream * gain
-                along = standard * _mean(scaled * standard)
-                inward = ((scaled - _mean(scaled) if centres else scaled) - along) * scale
-                return inward, tf.raw_ops.BiasAddGrad(out_backprop=upstream * standard)
+        def through_gain(up: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+            return up * gain, tf.raw_ops.BiasAddGrad(out_backprop=up * standard)
 
-            return standard * gain, gradient
-
-        scaled = normalise(values, read(self.gain))
-        return tf.nn.bias_add(scaled, self.shift) if centres else scaled
+        standard = with_gradient("Mul", through_scale, x=values, y=scale)
+        scaled = with_gradient("Mul", through_gain, x=standard, y=gain)
+        return scaled if self.shift is None else tf.nn.bias_add(scaled, self.shift)
 
 
 # Makes the normalisation of a given width in a given scope, or none.

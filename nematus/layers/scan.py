@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import tensorflow as tf
 
 from nematus.batch import Packing
-from nematus.layers.execution import Compilation, Pass, count_rows, masked
+from nematus.layers.execution import Compilation, Pass, count_rows
+from nematus.layers.gradients import masked, with_gradient
 from nematus.layers.linear import Linear
-from nematus.layers.products import multiply
+from nematus.layers.products import multiply_by_weights, weight_gradient
 
 # (state, this step's inputs, memory, pass) -> (new state, this step's outputs)
 Step = Callable[[Any, list[tf.Tensor], Any, Pass], tuple[Any, list[tf.Tensor]]]
@@ -20,6 +21,7 @@ class _Moment(NamedTuple):
     """One time step's place in a packing."""
 
     time: tf.Tensor
+    steps: tf.Tensor
     start: tf.Tensor
     rows: tf.Tensor | int  # a plain number when every step has all the rows
 
@@ -81,7 +83,7 @@ def scan(
 
     def body(done: tf.Tensor, state: Any, outputs: list[tf.TensorArray]) -> tuple[Any, ...]:
         time = steps - 1 - done if reverse else done
-        now = _Moment(time, starts[time], count_rows(packing, run, time))
+        now = _Moment(time, steps, starts[time], count_rows(packing, run, time))
         stand_ins = {key: partial(linear, now) for key, linear in deferred.items()}
         state, values = step(
             tf.nest.map_structure(now.grow if reverse else now.shrink, state),
@@ -107,8 +109,8 @@ def scan(
 class _Taps:
     """A way out of a loop's backward pass, for values that make up the gradient of `source`.
 
-    A tap is an empty array that formally depends on `source`. A step reads from it, and passes
-    back any value as that read's gradient. `combine` gets each tap's values for all steps at once.
+    A tap is an empty array that formally depends on `source`. A step adds zeros from it to a
+    value, and passes any value back to it. `combine` gets each tap's values for all steps at once.
     """
 
     def __init__(
@@ -133,18 +135,30 @@ class _Taps:
 
         self._flows = tf.custom_gradient(lambda _: ([a.flow for a in arrays], gradient))(source)
 
-    def read(self, now: _Moment) -> list[tf.Tensor]:
-        # Nothing uses what is read, so it is empty. A static shape would be forced on the gradient.
-        rows = now.rows if isinstance(now.rows, int) else tf.minimum(now.rows, 0)
-        return [
-            tf.raw_ops.TensorListGetItem(
-                input_handle=flow,
-                index=now.time,
-                element_shape=[rows, width],
-                element_dtype=tf.float32,
-            )
-            for flow, (_, width) in zip(self._flows, self._shapes, strict=True)
-        ]
+    def add(self, index: int, now: _Moment, values: tf.Tensor) -> tf.Tensor:
+        """`values` as they are; a tap gets their gradient."""
+        return tf.add_n([values, self._zeros(index, now)])
+
+    def copy(self, index: int, now: _Moment, values: tf.Tensor) -> tf.Tensor:
+        """`values` as they are; a tap gets the values themselves."""
+        terms = [values, self._zeros(index, now)]
+        return with_gradient("AddN", lambda upstream: (upstream, values), inputs=terms)
+
+    def _zeros(self, index: int, now: _Moment) -> tf.Tensor:
+        rows, width = self._shapes[index]
+
+        def gradient(upstream: tf.Tensor) -> tuple[tf.Tensor, None, None]:
+            empty = tf.TensorArray(tf.float32, now.steps, element_shape=[rows, width])
+            return empty.write(now.time, upstream).flow, None, None
+
+        return with_gradient(
+            "TensorListGetItem",
+            gradient,
+            input_handle=self._flows[index],
+            index=now.time,
+            element_shape=[now.rows, width],
+            element_dtype=tf.float32,
+        )
 
 
 class _Input:
@@ -155,8 +169,7 @@ class _Input:
         self._taps = _Taps(packed, [new_array(packed.shape[1])], tf.identity)
 
     def __call__(self, now: _Moment) -> tf.Tensor:
-        read = tf.custom_gradient(lambda _: (now.read(self._packed), tf.identity))
-        return read(*self._taps.read(now))
+        return self._taps.add(0, now, tf.stop_gradient(now.read(self._packed)))
 
 
 class _LoopLinear:
@@ -169,7 +182,7 @@ class _LoopLinear:
         new_array: Callable[[int], tf.TensorArray],
         run: Pass,
     ) -> None:
-        self._finish = linear.finisher()
+        self._finish, self._run = linear.finisher(), run
         self._parts = [
             (
                 tf.stop_gradient(matrix),
@@ -177,26 +190,16 @@ class _LoopLinear:
                 _Taps(
                     matrix,
                     [*map(new_array, matrix.shape)],
-                    partial(self._weight_gradient, matrix.dtype),
+                    partial(weight_gradient, dtype=matrix.dtype, run=run),
                 ),
             )
             for name, matrix in linear.matrices(run).items()
         ]
 
     def __call__(self, now: _Moment, values: tf.Tensor) -> list[tf.Tensor]:
-        products = [
-            self._multiply(masked(values, now.shrink(mask)), matrix, taps.read(now))
-            for matrix, mask, taps in self._parts
-        ]
+        products = []
+        for matrix, mask, taps in self._parts:
+            inputs = taps.copy(0, now, masked(values, now.shrink(mask)))
+            product = multiply_by_weights(inputs, matrix, self._run, learns=False)
+            products.append(taps.add(1, now, product))
         return self._finish(products)
-
-    @staticmethod
-    def _weight_gradient(dtype: tf.DType, values: tf.Tensor, upstream: tf.Tensor) -> tf.Tensor:
-        return tf.cast(multiply(values, upstream, dtype, transpose_a=True), dtype)
-
-    @staticmethod
-    def _multiply(values: tf.Tensor, matrix: tf.Tensor, taps: list[tf.Tensor]) -> tf.Tensor:
-        def gradient(upstream: tf.Tensor) -> tuple[tf.Tensor, ...]:
-            return multiply(upstream, matrix, transpose_b=True), values, upstream
-
-        return tf.custom_gradient(lambda x, *_: (multiply(x, matrix), gradient))(values, *taps)
