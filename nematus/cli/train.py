@@ -25,6 +25,7 @@ _WIDEST_SHARDED_STATE = 512
 def main(argv: Sequence[str] | None = None) -> None:
     given = parse(TrainingOptions, argv, __doc__)
     options = TrainingOptions.from_given(given)
+    options.refuse_other_architecture(given)
     idle = options.idle_options() & given.keys()
     for declared in options_of(options):
         if declared.name in idle:

@@ -68,7 +68,10 @@ def from_keywords(keywords: Mapping[str, Any]) -> TrainingOptions:
     }
     if unknown := sorted(given.keys() - names.keys()):
         raise NematusError(f"train() has no argument {', '.join(unknown)}")
-    return TrainingOptions.from_given(_DEFAULTS | {names[key]: given[key] for key in given})
+    given = {names[key]: value for key, value in given.items()}
+    options = TrainingOptions.from_given(_DEFAULTS | given)
+    options.refuse_other_architecture(given)
+    return options
 
 
 def _plain(value: Any) -> Any:

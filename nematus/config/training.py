@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from nematus.config.architectures import RnnOptions, TransformerOptions
 from nematus.config.encoding import EncodingOptions
 from nematus.config.inference import length_limit_option, normalization_option
 from nematus.config.model import ModelOptions
 from nematus.config.optimisation import UpdateOptions
-from nematus.config.option import NOT_NEGATIVE, POSITIVE, Options, option
+from nematus.config.option import NOT_NEGATIVE, POSITIVE, Option, Options, option, options_of
 from nematus.config.presets import PRESETS
 from nematus.errors import NematusError
 from nematus.text.pipeline import Pipeline
@@ -166,7 +167,25 @@ class TrainingOptions(
             idle |= {"valid_script", "external_validation_script", "valid_references"}
         if not self.summary_freq:
             idle.add("summary_dir")
-        return idle
+        if self.model_type == "rnn" and not self.rnn_layer_normalization:
+            idle.add("layer_normalization_type")
+        return idle | {declared.name for declared in self._other_architectures_options()}
+
+    def _other_architectures_options(self) -> list[Option]:
+        if self.model_type == "rnn":
+            return list(options_of(TransformerOptions))
+        dropout = [each for each in options_of(self) if each.name == "rnn_use_dropout"]
+        return [*options_of(RnnOptions), *dropout]
+
+    def refuse_other_architecture(self, given: Mapping[str, Any]) -> None:
+        """A forgotten --model_type would train another model than the one that was meant."""
+        for declared in self._other_architectures_options():
+            is_asked_for = given.get(declared.name, declared.default) != declared.default
+            # The original accepts this one, so it only gets the warning for an idle option.
+            if is_asked_for and declared.name != "output_hidden_activation":
+                raise NematusError(
+                    f"{declared.flags[-1]} cannot go with --model_type {self.model_type}"
+                )
 
     def _split_pair(self, both: str, *sides: str) -> None:
         if paths := getattr(self, both):
