@@ -20,9 +20,14 @@ def check_scripts(options: TrainingOptions) -> None:
             raise NematusError(f"cannot run --{name} {script}: {problem}")
 
 
+def _program(script: str) -> str:
+    """A bare name that is not on the PATH means the working folder, as in published recipes."""
+    return script if shutil.which(script) else os.path.join(os.curdir, script)
+
+
 def _why_it_cannot_run(script: str) -> str | None:
-    if not (path := shutil.which(script)):
-        return "it must be executable, and on the PATH or given with its folder (./name)"
+    if not (path := shutil.which(_program(script))):
+        return "it must exist and be executable"
     with open(path, "rb") as file:
         first_line = file.readline(256)
     if not first_line.startswith(b"#!"):
@@ -40,7 +45,7 @@ def preprocess(script: str, seed: int, epoch: int) -> None:
     """A script that draws its randomness from these two numbers keeps a run repeatable."""
     logger.info("Executing external preprocessing script...")
     place = {"NEMATUS_SEED": str(seed), "NEMATUS_EPOCH": str(epoch)}
-    if status := subprocess.run([script], env=os.environ | place).returncode:
+    if status := subprocess.run([_program(script)], env=os.environ | place).returncode:
         raise NematusError(f"--preprocess_script {script} failed with exit status {status}")
 
 
@@ -51,7 +56,8 @@ def script_score(script: str, translations: Sequence[str]) -> float | None:
         with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
             file.writelines(f"{line}\n" for line in translations)
             file.flush()
-            result = subprocess.run([script, file.name], stdout=subprocess.PIPE, check=True)
+            command = [_program(script), file.name]
+            result = subprocess.run(command, stdout=subprocess.PIPE, check=True)
     except (OSError, subprocess.CalledProcessError) as error:
         logger.warning("Validation script failed: %s", error)
         return None
@@ -77,7 +83,7 @@ class BackgroundScript:
     def start(self) -> None:
         logger.info("Calling external validation script")
         try:
-            self._process = subprocess.Popen([self._script], stdin=subprocess.DEVNULL)
+            self._process = subprocess.Popen([_program(self._script)], stdin=subprocess.DEVNULL)
         except OSError as error:
             logger.warning("External validation script failed: %s", error)
 
