@@ -92,7 +92,7 @@ class Saver:
         self._save(self._prefix + files.FOR_EXTERNAL_SCRIPT, write=write_npz)
 
     def _save(self, name: str, write: Write = write_arrays, is_latest: bool = False) -> None:
-        arrays = self._arrays() | {"time": tf.constant(self._progress.uidx, tf.float32)}
+        arrays = self._arrays()
         try:
             for weight, values in arrays.items():
                 if not np.isfinite(values).all():
