@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo docs test lint
+.PHONY: install demo docs test lint check-wheel
 
 install: $(INSTALLED)
 
@@ -18,10 +18,13 @@ docs: $(INSTALLED)
 	$(BIN)/python -m nematus.cli.option_reference doc/options.md
 
 test: $(INSTALLED)
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+check-wheel:
+	PYTHON=$(PYTHON) .ci/check_install

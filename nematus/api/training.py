@@ -68,7 +68,9 @@ def train_model(corpus: PreparedCorpus, **options: Any) -> Path:
     """
     check_changes(options)
     given = with_changes(recipe_options(corpus, options.get("preset")), options)
-    run_training(TrainingOptions.from_given({"reload": LATEST_CHECKPOINT} | given))
+    settled = TrainingOptions.from_given({"reload": LATEST_CHECKPOINT} | given)
+    settled.refuse_other_architecture(options)
+    run_training(settled)
     return corpus.folder
 
 

@@ -66,8 +66,8 @@ def _read(run: Run) -> Curve:
 
 
 def _ticks(low: float, high: float) -> list[float]:
-    """Round values that span the range in about four steps."""
-    rough = (high - low) / 4 or 1
+    """Round values that span the range in about five steps."""
+    rough = (high - low) / 5 or 1
     power = 10 ** math.floor(math.log10(rough))
     step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
     first = math.floor(low / step)

@@ -32,7 +32,7 @@ logger = logging.getLogger(__name__)
 TYPO_RATE, TYPO_SEED = 0.1, 1
 # What each run translates, and the set whose references score it.
 TRANSLATED = {"dev": "dev", "test": "test", "typos": "test"}
-_RECORD = "study.json"
+_RECORD, _SCHEME_RECORD = "study.json", "scheme.json"
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class Entry:
 
     @property
     def record(self) -> Path:
-        return self.folder / "scheme.json"
+        return self.folder / _SCHEME_RECORD
 
     def run(self, seed: int) -> Run:
         return Run(self.folder / f"seed-{seed}", seed)
@@ -132,13 +132,24 @@ class Study:
                 "beam_size": self.design.beam_size,
                 "training options": dict(self.design.training),
             }
-            if record_path.exists():
+            if record_path.exists() and any(has_results(each) for each in self.folder.iterdir()):
                 require_same(record_path, record)
+            elif record_path.exists() and read_json(record_path, "record of a study") != record:
+                logger.warning("%s has no results yet, so its study begins anew", self.folder)
+                for stale in self.folder.glob(f"*/{_SCHEME_RECORD}"):
+                    stale.unlink()
+                if self._text.exists():
+                    self._text.rename(scratch.with_name("old"))
             if not self._text.exists():
                 _write_slices(scratch)
                 self.folder.mkdir(parents=True, exist_ok=True)
                 write_json(record_path, record)
                 scratch.rename(self._text)
+
+
+def has_results(scheme_folder: Path) -> bool:
+    """Whether a run has saved a model or a translation."""
+    return any(path.suffix in (".index", ".en") for path in scheme_folder.glob("seed-*/*"))
 
 
 def require_same(path: Path, record: Mapping[str, Any]) -> None:

@@ -22,11 +22,12 @@ def report_page(study: Study, outcomes: Sequence[Outcome]) -> str:
         for name in ("train", "dev", "test")
     }
     unseen, everything = study.unseen_lines(), range(sizes["test"])
+    references = len(study.references("test"))
     page = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
     return Template(page).substitute(
         {name: f"{size:,}" for name, size in sizes.items()},
         unseen=f"{len(unseen):,}",
-        references=len(study.references("test")),
+        references=f"{references} references" if references > 1 else "one reference",
         baseline=escape(outcomes[0].name),
         beam=study.design.beam_size,
         typo_rate=f"{TYPO_RATE:.0%}",

@@ -13,7 +13,7 @@ from nematus.config.inference import SearchOptions
 from nematus.config.training import LATEST_CHECKPOINT, TrainingOptions
 from nematus.errors import NematusError
 from nematus.metrics.analysis import Corpus, analyse_corpora
-from nematus.study.folder import TRANSLATED, Entry, Run, Study, require_same
+from nematus.study.folder import TRANSLATED, Entry, Run, Study, has_results, require_same
 from nematus.text.files import read_own_lines, write_json, write_lines
 from nematus.text.preparation import MODEL_IN_FOLDER
 from nematus.training.progress import Progress
@@ -68,11 +68,12 @@ def _prepare(study: Study, entry: Entry) -> dict[str, Any]:
         recipe |= {"finish_after": updates, "valid_freq": interval}
     recipe = with_changes(recipe, study.design.training)
     options = TrainingOptions.from_given(recipe)
+    options.refuse_other_architecture(study.design.training)
     record = {
         "columns": list(corpus.pipeline.extractors),
         "recipe": {name: value for name, value in recipe.items() if name not in _PLACES},
     }
-    if entry.record.exists() and any(entry.folder.glob("seed-*/*")):
+    if entry.record.exists() and has_results(entry.folder):
         require_same(entry.record, record)
     text = Corpus(
         entry.folder / "train.zh",

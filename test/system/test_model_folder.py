@@ -199,6 +199,12 @@ def test_the_page_shows_a_refusal_and_recovers(page):
     assert page.each("#error") == [""] and len(page.each("article")) == 1
 
 
+def test_the_page_names_a_font_only_when_characters_are_missing(page):
+    for text, hidden in ("\U0003134a", False), (SENTENCE, True):
+        enter(page, text)
+        assert page.each("#font", "e.hidden") == [hidden]
+
+
 def test_enter_in_a_pinyin_keyboard_does_not_translate(page):
     event = "new KeyboardEvent('keydown', {key: 'Enter', isComposing: true, cancelable: true})"
     assert page.value(f"source.dispatchEvent({event})")

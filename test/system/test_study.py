@@ -135,6 +135,14 @@ def test_a_seed_is_not_added_under_another_recipe(raw, copy):
         main(arguments(raw, copy, "--seeds", 2))
 
 
+def test_a_study_without_results_takes_other_settings(raw, tmp_path):
+    study = arguments(raw, tmp_path, "--schemes", "word", "--prepare_only")
+    main(study)
+    main([*study, "--updates", "7"])
+    assert read(tmp_path / "study.json")["updates"] == 7
+    assert read(tmp_path / "word/scheme.json")["recipe"]["finish_after"] == 7
+
+
 def test_a_folder_with_other_results_is_left_alone(raw, tmp_path):
     (tmp_path / "results.json").write_text("mine")
     with pytest.raises(NematusError, match="not from a study"):

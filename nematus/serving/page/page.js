@@ -63,6 +63,19 @@ function showAttention(table, words, tokens, found) {
   });
 }
 
+// A character that no font has is drawn just like one that does not exist.
+function hasBoxes(text) {
+  const canvas = new OffscreenCanvas(24, 24).getContext("2d", { willReadFrequently: true });
+  canvas.font = `16px ${getComputedStyle(document.body).fontFamily}`;
+  const drawn = (character) => {
+    canvas.clearRect(0, 0, 24, 24);
+    canvas.fillText(character, 0, 18);
+    return canvas.getImageData(0, 0, 24, 24).data.join();
+  };
+  const box = drawn("\u{10FFFD}");
+  return [...new Set(text)].some((character) => character >= "\u2E80" && drawn(character) === box);
+}
+
 function article(found, segment, model) {
   const view = template.content.cloneNode(true);
   const values = columns(found.source_tokens ?? segment, model.factors);
@@ -98,6 +111,7 @@ form.addEventListener("submit", async (event) => {
   }
   if (turn !== latest) return;
   results.replaceChildren(...articles);
+  document.querySelector("#font").hidden = !hasBoxes(results.textContent);
   error.textContent = problem;
   results.ariaBusy = "false";
 });
