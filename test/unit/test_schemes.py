@@ -220,3 +220,8 @@ def test_bpe_with_nothing_to_learn_splits_into_characters():
 
 def test_bpe_leaves_an_accent_with_its_letter():
     assert Bpe([], "test").split("m\u0300a") == ["m\u0300", "a"]
+
+
+def test_the_plain_baselines():
+    assert encode("bpe", "他去银行", codes_for("银 行")) == "他 去 银@@ 行"
+    assert encode("char", "Al去银行") == "A l 去 银 行"

@@ -19,6 +19,8 @@ SCHEMES = {
     "wc": "word,characters",
     "wr": "word,radicals",
     "cr": "character,radicals",
+    "bpe": "piece",
+    "char": "character",
 }
 
 
