@@ -92,8 +92,9 @@ class Translator:
             raise TypeError("give a list of sentences, not one string")
         if n < 1:
             raise NematusError(f"n must be at least 1, not {n}")
-        defaults = {"beam_size": max(n, SearchOptions.beam_size), "suppress_unk": self._raw}
-        options = SearchOptions(**defaults | search)
+        search.setdefault("beam_size", max(n, SearchOptions.beam_size))
+        search.setdefault("suppress_unk", self._raw)
+        options = SearchOptions(**search)
         with self._turn:
             if not self._is_open:
                 raise NematusError("this translator is closed")
