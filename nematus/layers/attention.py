@@ -1,5 +1,6 @@
 """Additive attention, with the hypotheses of a sentence sharing one copy of its memory."""
 
+from functools import cache
 from typing import NamedTuple
 
 import tensorflow as tf
@@ -9,9 +10,11 @@ from nematus.layers.execution import Pass
 from nematus.layers.gradients import penalised, with_gradient
 from nematus.layers.linear import Linear, Part
 from nematus.layers.normalisation import MakeNorm
-from nematus.layers.weights import Scope, random_matrix
+from nematus.layers.weights import Scope, random_matrix, read
 
 _HIDDEN = -1e30
+# From this width on, the hidden layer would be a third of training's memory, so it is not kept.
+_RECOMPUTED_WIDTH = 1024
 
 
 class Attended(NamedTuple):
@@ -56,14 +59,29 @@ class Attention(tf.Module):
         """Weighted values [B * K, D] and weights [B, K, S] for K states a sentence, [B * K, H]."""
         shape = [tf.shape(attended.keys)[0], -1, 1, self._size]
         query = tf.reshape(self.query(states, run), shape)
-        sums = with_gradient(
-            "AddV2",
-            lambda up: [tf.reduce_sum(up, axis, keepdims=True) for axis in (1, 2)],
-            x=tf.expand_dims(attended.keys, 1),
-            y=query,
-        )
-        hidden = tf.tanh(sums)  # [B, K, S, D]
-        scores = tf.matmul(tf.reshape(hidden, [-1, self._size]), self._score)
-        scores = tf.reshape(scores, tf.shape(hidden)[:3])
+        scores = self._scores(tf.expand_dims(attended.keys, 1), query)
         weights = tf.nn.softmax(penalised(scores, attended.penalty))
         return {name: _weigh(each, weights) for name, each in attended.values.items()}, weights
+
+    def _scores(self, keys: tf.Tensor, query: tf.Tensor) -> tf.Tensor:
+        """[B, 1, S, D] and [B, K, 1, D] to [B, K, S]."""
+        vector, rows = read(self._score), [-1, self._size]
+
+        @cache
+        def hidden_again() -> tf.Tensor:
+            return tf.tanh(keys + query) if self._size >= _RECOMPUTED_WIDTH else hidden
+
+        def through_sum(up: tf.Tensor) -> list[tf.Tensor]:
+            return [tf.reduce_sum(up, axis, keepdims=True) for axis in (1, 2)]
+
+        def through_tanh(up: tf.Tensor) -> tf.Tensor:
+            return tf.raw_ops.TanhGrad(y=hidden_again(), dy=up)
+
+        def through_vector(up: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+            of_vector = tf.matmul(tf.reshape(hidden_again(), rows), up, transpose_a=True)
+            return tf.matmul(up, vector, transpose_b=True), of_vector
+
+        sums = with_gradient("AddV2", through_sum, x=keys, y=query)
+        hidden = with_gradient("Tanh", through_tanh, x=sums)  # [B, K, S, D]
+        scores = with_gradient("MatMul", through_vector, a=tf.reshape(hidden, rows), b=vector)
+        return tf.reshape(scores, tf.shape(hidden)[:3])

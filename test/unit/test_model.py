@@ -9,6 +9,7 @@ from nematus.corpus.shapes import BlockShapes, StepShapes
 from nematus.layers.embedding import FactorEmbedding
 from nematus.layers.execution import INFERENCE, Compilation, Pass
 from nematus.layers.graphs import Graph
+from nematus.layers.products import weight_gradient
 from nematus.layers.weights import Scope, fresh_weights, random_matrix
 from nematus.models.building import load_model
 from nematus.text.vocabulary import Vocabulary
@@ -125,6 +126,21 @@ def test_rounded_shapes_change_no_gradient(options):
         rounded = function(pack_pairs(pairs, CODEC.is_bag, BlockShapes()), seed)
         for ours, theirs in zip(tf.nest.flatten(exact), tf.nest.flatten(rounded), strict=True):
             assert np.allclose(ours, theirs, rtol=1e-3, atol=1e-4)
+
+
+def test_recomputing_attention_changes_no_gradient(monkeypatch):
+    model, arguments = random_model(), (pack_pairs(PAIRS, CODEC.is_bag), np.array([1, 1]))
+    kept = cost_and_gradients(model)(*arguments)
+    monkeypatch.setattr("nematus.layers.attention._RECOMPUTED_WIDTH", 1)
+    recomputed = cost_and_gradients(model)(*arguments)
+    for ours, theirs in zip(tf.nest.flatten(kept), tf.nest.flatten(recomputed), strict=True):
+        assert np.allclose(ours, theirs, atol=1e-6)
+
+
+def test_widening_clashing_rows_changes_no_gradient():
+    values, upstream = tf.random.normal([5, 512]), tf.random.normal([5, 1024])
+    widened = weight_gradient(values, upstream, tf.float32, Pass(compilation=Compilation.BLOCKS))
+    assert np.allclose(widened, values.numpy().T @ upstream.numpy(), atol=1e-4)
 
 
 @pytest.mark.parametrize("dropout", ALL_DROPOUTS)
