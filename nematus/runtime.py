@@ -76,7 +76,14 @@ def start_tensorflow(core_per_batch: bool = True, batches_at_once: int | None = 
     if threads and "TF_NUM_INTRAOP_THREADS" not in os.environ:
         with suppress(RuntimeError):  # a program that has used TensorFlow keeps its threads
             tf.config.threading.set_intra_op_parallelism_threads(threads)
-    logger.info("Running on %s", "the first GPU" if gpus else f"{_cores()} CPU cores")
+    logger.info("Running on %s", "GPU" if gpus else f"{_cores()} CPU cores")
+
+
+def devices() -> list[str]:
+    """Those that training uses: all the visible GPUs, or else the CPU."""
+    import tensorflow as tf
+
+    return [each.name for each in tf.config.list_logical_devices("GPU" if has_gpu() else "CPU")]
 
 
 def has_gpu() -> bool:
@@ -117,10 +124,14 @@ def _pool(size: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(size)
 
 
-def map_on_workers(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def map_on_workers(
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    pool: ThreadPoolExecutor | None = None,
+) -> list[Result]:
     import tensorflow as tf
 
     try:
-        return list(_pool(workers()).map(function, items))
+        return list((pool or _pool(workers())).map(function, items))
     except tf.errors.ResourceExhaustedError as error:
         raise MemoryError(error.message) from None

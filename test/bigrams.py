@@ -13,6 +13,7 @@ from nematus.layers.weights import Scope
 from nematus.models.contract import Model, Step
 from nematus.text.files import write_json
 from nematus.text.vocabulary import Vocabulary
+from nematus.training.cluster import ALONE
 from nematus.training.update import Updater
 
 LETTERS = Vocabulary({token: n for n, token in enumerate(["<EOS>", "<GO>", "<UNK>", *"abc"])})
@@ -54,11 +55,11 @@ def options_from(*flags):
 
 
 class Run:
-    def __init__(self, *flags, reload=None):
+    def __init__(self, *flags, reload=None, cluster=ALONE):
         self.options = options_from(*flags)
         checkpoint = reload and Checkpoint(str(reload))
         self.model = Bigrams(checkpoint.read(TABLE, START.shape) if reload else START)
-        self.updater = Updater(self.model, self.options, CODEC, checkpoint)
+        self.updater = Updater(self.model, self.options, CODEC, checkpoint, cluster)
         self.updates = 0
 
     def update(self, pairs=PAIRS, seed=1):

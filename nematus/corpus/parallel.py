@@ -1,9 +1,11 @@
 """A parallel corpus, checked and turned into ids once, then read back in any order."""
 
+import hashlib
 import logging
 from array import array
-from collections.abc import Iterable, Sequence
-from typing import IO
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from threading import Lock
+from typing import IO, Any, cast
 
 import numpy as np
 
@@ -14,10 +16,25 @@ from nematus.text.files import display_name
 
 logger = logging.getLogger(__name__)
 
-# Up to this many pairs have their index and their order in memory, at 24 bytes each.
+# Up to this many pairs have their index and their order in memory, at 28 bytes each.
 _PAIRS_IN_MEMORY = 2**18
 _SAMPLE_ROWS = 500
-_ENTRY = np.dtype([("start", np.int64), ("bytes", np.int32), ("longer_side", np.int32)])
+# A pair's record is its target's ids and then its source's.
+_ENTRY = np.dtype([("start", "i8"), ("bytes", "i4"), ("source", "i4"), ("target", "i4")])
+_ID_BYTES = array("i").itemsize
+
+
+class _Unread:
+    """Ids that can be counted at once, and are read only when something goes through them."""
+
+    def __init__(self, read: Callable[[int, int], bytes], start: int, size: int) -> None:
+        self._read, self._start, self._size = read, start, size
+
+    def __len__(self) -> int:
+        return self._size // _ID_BYTES
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(array("i", self._read(self._start, self._size)))
 
 
 class ParallelCorpus:
@@ -33,7 +50,7 @@ class ParallelCorpus:
         keep_empty: bool,
     ) -> None:
         """A row has a source and a target line; `paths` names their files in messages."""
-        self._store, self._size = store, 0
+        self._store, self._size, self._reading = store, 0, Lock()
         self._block, self._block_starts = np.empty(_PAIRS_IN_MEMORY, _ENTRY), list[int]()
         self.sample: list[Sequence[str]] = []  # evenly spaced rows
         source, target = self.names = [display_name(path) for path in paths]
@@ -59,9 +76,9 @@ class ParallelCorpus:
 
     def _append(self, sentence: Sentence, words: list[int]) -> None:
         store, row = self._store, self._size % len(self._block)
-        record = array("i", [sentence.length, len(words), *words, *sentence.ids])
+        record = array("i", words + sentence.ids)
         start = store.tell()
-        self._block[row] = start, store.write(record), max(sentence.length, len(words))
+        self._block[row] = start, store.write(record), sentence.length, len(words)
         self._size += 1
         if row + 1 == len(self._block):
             self._block_starts.append(store.tell())
@@ -71,8 +88,16 @@ class ParallelCorpus:
         return self._size
 
     def _bytes(self, start: int, size: int) -> bytes:
-        self._store.seek(start)
-        return self._store.read(size)
+        with self._reading:
+            self._store.seek(start)
+            return self._store.read(size)
+
+    def digest(self) -> str:
+        """Of all the ids, and of where each sentence ends."""
+        self._store.seek(0)
+        digest = hashlib.file_digest(cast(Any, self._store), "sha256")
+        digest.update(self._block[: self._size % len(self._block)].tobytes())
+        return digest.hexdigest()
 
     def _entries(self, indices: Sequence[int] | np.ndarray) -> np.ndarray:
         blocks, rows = np.divmod(np.asarray(indices, np.int64), len(self._block))
@@ -84,13 +109,24 @@ class ParallelCorpus:
 
     def lengths(self, indices: np.ndarray) -> np.ndarray:
         """Of each pair's longer side."""
-        return self._entries(indices)["longer_side"]
+        entries = self._entries(indices)
+        return np.maximum(entries["source"], entries["target"])
 
     def read(self, indices: Sequence[int] | np.ndarray) -> list[Pair]:
         pairs = []
-        for start, size, _ in self._entries(indices).tolist():
-            length, words, *ids = array("i", self._bytes(start, size))
+        for start, size, length, words in self._entries(indices).tolist():
+            ids = array("i", self._bytes(start, size)).tolist()
             pairs.append(Pair(Sentence(length, ids[words:]), ids[:words]))
+        return pairs
+
+    def read_lazily(self, indices: np.ndarray) -> list[Pair]:
+        """For a worker that needs the lengths of all these pairs, but the ids of only some."""
+        pairs = []
+        for start, size, length, words in self._entries(indices).tolist():
+            cut = words * _ID_BYTES
+            source: Any = _Unread(self._bytes, start + cut, size - cut)
+            target: Any = _Unread(self._bytes, start, cut)
+            pairs.append(Pair(Sentence(length, source), target))
         return pairs
 
     def order(self, seed: int | None, epoch: int) -> np.ndarray | ComputedOrder:

@@ -13,10 +13,11 @@ import numpy as np
 
 from nematus.config.training import TrainingOptions
 from nematus.corpus.batching import Batching
-from nematus.corpus.encoding import Codec, Sentence
+from nematus.corpus.encoding import Codec, Pair, Sentence
 from nematus.corpus.parallel import ParallelCorpus
 from nematus.errors import NematusError
-from nematus.text.files import read_aligned
+from nematus.text.files import nearest_folder, read_aligned
+from nematus.training.cluster import Cluster
 from nematus.training.dictionary_fit import check_fit
 from nematus.training.scripts import preprocess
 
@@ -25,7 +26,7 @@ from nematus.training.scripts import preprocess
 def corpus_store(options: TrainingOptions) -> Iterator[IO[bytes]]:
     # The system's temporary folder is often small, or in memory; but only training has its own.
     trains = not options.print_per_token_pro
-    folder = os.path.dirname(os.path.abspath(options.saveto)) if trains else None
+    folder = nearest_folder(os.path.dirname(options.saveto)) if trains else None
     in_memory = options.keep_train_set_in_memory
     store = io.BytesIO() if in_memory else tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
     try:
@@ -35,12 +36,21 @@ def corpus_store(options: TrainingOptions) -> Iterator[IO[bytes]]:
             store.close()
 
 
+def write_corpus(options: TrainingOptions, cluster: Cluster, seed: int, epoch: int) -> None:
+    """The chief runs any --preprocess_script, and the others wait for its files."""
+    if options.preprocess_script:
+        if cluster.is_chief:
+            preprocess(options.preprocess_script, seed, epoch)
+        cluster.wait()
+
+
 class TrainingData:
     def __init__(
-        self, options: TrainingOptions, codec: Codec, store: IO[bytes], epoch: int
+        self, options: TrainingOptions, codec: Codec, store: IO[bytes], epoch: int, cluster: Cluster
     ) -> None:
         """Any --preprocess_script must already have run for `epoch`."""
         self._options, self._codec, self._store, self._epoch = options, codec, store, epoch
+        self._cluster = cluster
         self._batching = Batching(
             options.batch_size,
             options.token_batch_size,
@@ -64,11 +74,18 @@ class TrainingData:
             ) from None
         if options.dictionary_check:
             check_fit(corpus, self._codec, options.dictionaries)
+        if self._cluster.size > 1:
+            words = [each.digest for each in self._codec.vocabularies]
+            self._cluster.require_same({"dictionaries": words, "the corpus": corpus.digest()})
         return corpus
+
+    def pairs(self, indices: np.ndarray) -> list[Pair]:
+        """Among several workers, each reads only the pairs that it goes on to use."""
+        return (self.corpus.read if self._cluster.size == 1 else self.corpus.read_lazily)(indices)
 
     def start_epoch(self, seed: int, epoch: int) -> None:
         if self._options.preprocess_script and epoch != self._epoch:
-            preprocess(self._options.preprocess_script, seed, epoch)
+            write_corpus(self._options, self._cluster, seed, epoch)
             self.corpus = self._read()
         self._epoch = epoch
 

@@ -1,6 +1,7 @@
 """The gradient of a batch: that of each shard of each sub-batch, and their sum."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -48,13 +49,13 @@ def compilation_of(options: TrainingOptions) -> Compilation:
     return Compilation.NONE if options.target_vocab_size < _TINY_VOCABULARY else Compilation.BLOCKS
 
 
-def _full_sub_batch(options: TrainingOptions) -> int | None:
+def _full_sub_batch(options: TrainingOptions, ways: int) -> int | None:
     """The sentences in most sub-batches, if that is one number."""
     if options.token_batch_size or options.loss_function == MINIMUM_RISK:
         return None
     if options.max_sentences_per_device:
         return min(options.batch_size, options.max_sentences_per_device)
-    return None if options.splits_batches else options.batch_size
+    return None if options.splits_batches else -(-options.batch_size // ways)
 
 
 def _total(parts: Sequence[Gradient], shape: tf.TensorShape) -> tf.Tensor:
@@ -68,16 +69,24 @@ class Gradients:
     """Sub-batches run in turn, each cut into one shard per worker. Sums have a fixed order."""
 
     def __init__(
-        self, model: Model, options: TrainingOptions, is_bag: Sequence[bool], objective: Objective
+        self,
+        model: Model,
+        options: TrainingOptions,
+        is_bag: Sequence[bool],
+        objective: Objective,
+        device: str | None = None,
+        ways: int = 1,
     ) -> None:
+        """On one `device` of several, which share each sub-batch so many `ways`."""
         self._model, self._options, self._is_bag = model, options, is_bag
         self._objective = objective
         self._variables = [weight.variable for weight in model.weights]
+        self._device, self._pool = device, ThreadPoolExecutor(workers()) if device else None
         self._compilation = compilation_of(options)
         self._shapes: Shapes
         self.of_shard: Callable[..., Any]
         if self._compilation is Compilation.STEP:
-            self._shards, self._shapes = 1, StepShapes(_full_sub_batch(options))
+            self._shards, self._shapes = 1, StepShapes(_full_sub_batch(options, ways))
             self.of_shard = tf.function(self._slope, jit_compile=True, autograph=False)
         else:
             self._shards = min(workers(), _MOST_SHARDS)
@@ -86,28 +95,36 @@ class Gradients:
         self._sum_shards, self._sum_sub_batches = Graph(self._sum), Graph(self._sum)
 
     def __call__(
-        self, sub_batches: Sequence[Sequence[Term]], seed: int, update: int, scale: float = 1.0
+        self,
+        sub_batches: Sequence[Sequence[Term]],
+        seed: int,
+        update: int,
+        scale: float = 1.0,
+        first: int = 0,
     ) -> Slope:
-        """The loss times `scale`, and its dense gradient. One sub-batch at a time is in memory."""
+        """The loss times `scale`, and its dense gradient. One sub-batch at a time is in memory.
+
+        The sub-batches are numbered from `first`, which decides their dropout.
+        """
         total = None
-        for number, terms in enumerate(sub_batches):
+        for number, terms in enumerate(sub_batches, first):
             # Each shard's dropout is its own. Updates stay below 2**34.
             key = np.array([seed, (number << 40) + update * _MOST_SHARDS])
             slopes = [self._sum_shards(self._of_sub_batch(terms, key, scale))]
-            total = self._sum_sub_batches([total, slopes.pop()]) if number else slopes.pop()
+            total = self._sum_sub_batches([total, slopes.pop()]) if total else slopes.pop()
         assert total is not None
         return total
 
     def _of_sub_batch(self, terms: Sequence[Term], key: np.ndarray, scale: float) -> list[Slope]:
         def of_shard(shard: int) -> Slope:
-            # A stand-in that counts for nothing keeps the number of shards fixed.
-            share = terms[shard :: self._shards] or [Term(terms[0].pairs[:1], [0.0], [0.0])]
+            share = terms[shard :: self._shards] or [terms[0].stand_in()]  # a fixed number of them
             pairs = [pair for term in share for pair in term.pairs]
             batch = pack_pairs(pairs, self._is_bag, self._shapes)
             coefficients = coefficients_of(share, batch.target.packing.sizes[0], scale)
-            return self.of_shard(batch, coefficients, key + [0, shard])
+            with tf.device(self._device):
+                return self.of_shard(batch, coefficients, key + [0, shard])
 
-        return map_on_workers(of_shard, range(self._shards))
+        return map_on_workers(of_shard, range(self._shards), self._pool)
 
     def _slope(self, batch: Batch, coefficients: Coefficients, seed: tf.Tensor) -> Slope:
         run = Pass(

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import cached_property
 from itertools import islice
 
 from nematus.checkpoint.arrays import Checkpoint
@@ -36,25 +37,40 @@ class Trainer:
             logger.info("Loading model parameters from file %s", checkpoint.prefix)
             self.model = read_model(options, checkpoint)
         else:
-            logger.info("Initializing model parameters from scratch, with seed %d", options.seed)
+            origin = "scratch" if plan.cluster.is_chief else "the chief"
+            logger.info("Initializing model parameters from %s, with seed %d", origin, options.seed)
             self.model = new_model(options, plan.progress.seed)
-        self._updater = Updater(self.model, options, plan.codec, checkpoint)
+        self._updater = Updater(self.model, options, plan.codec, checkpoint, plan.cluster)
         search = SearchOptions(
             minibatch_size=options.valid_batch_size,
             normalization_alpha=options.normalization_alpha,
             beam_size=options.beam_size,
             translation_maxlen=options.translation_maxlen,
+            translation_strategy=options.translation_strategy,
+            sampling_temperature=options.sampling_temperature,
+            seed=plan.progress.seed,  # so that a resumed run validates alike
             suppress_unk=bool(plan.pipeline and plan.validation.references),  # as --raw does
         )
         self._translator = Translator(self.model, plan.codec, search)
         self._scorer = Scorer(self.model, plan.codec)
-        self._saver = Saver(plan, self._updater.arrays)
         self._summaries = Summaries(options.summary_folder if options.summary_freq else None)
         self._external_script = BackgroundScript(options.external_validation_script or "")
         self._interrupts = Interrupts()
 
+    @cached_property
+    def _saver(self) -> Saver:
+        """The chief's. No other worker looks at the model's folder."""
+        return Saver(self._plan, self._updater.arrays)
+
     def run(self) -> None:
         """Train until a limit is reached. Every way out leaves a checkpoint."""
+        if self._plan.cluster.is_chief:
+            self._lead()
+            return
+        with closing(self._updater), self._interrupts.caught():
+            self._train()
+
+    def _lead(self) -> None:
         progress, saver, interrupts = self._progress, self._saver, self._interrupts
         with closing(self._updater), closing(self._summaries):
             with interrupts.caught(), interrupts.held():
@@ -70,8 +86,8 @@ class Trainer:
                     return
                 saver.claim_prefix()
                 try:
-                    with interrupts.allowed(), closing(Display(self._options, progress)) as display:
-                        self._train(display)
+                    with interrupts.allowed():
+                        self._train()
                 finally:
                     saver.save_checkpoint_if_behind()
             self._external_script.wait()
@@ -83,11 +99,12 @@ class Trainer:
         with self._validated_weights():
             return validation.cross_entropy(self._plan, self._scorer)
 
-    def _train(self, display: Display) -> None:
+    def _train(self) -> None:
         logger.info("Initial uidx=%d", self._progress.uidx)
         self._validate_and_save()
-        while not (reason := self._progress.reason_to_stop(self._options)):
-            self._train_epoch(display)
+        with closing(Display(self._options, self._progress)) as display:
+            while not (reason := self._progress.reason_to_stop(self._options)):
+                self._train_epoch(display)
         logger.info(reason)
         self._progress.estop = True
 
@@ -96,7 +113,7 @@ class Trainer:
         data.start_epoch(progress.seed, progress.eidx)
         display.start_epoch(data.batches())
         for indices in islice(data.batches(), progress.epoch_batches, None):
-            pairs = data.corpus.read(indices)
+            pairs = data.pairs(indices)
             with self._interrupts.held():
                 cost = self._updater(pairs, progress.seed, progress.uidx)
                 progress.count_update(options.valid_freq)
@@ -126,10 +143,13 @@ class Trainer:
 
     def _validate_and_save(self) -> None:
         """What follows an update. A run that was stopped in the middle of it does it again."""
-        options, progress = self._options, self._progress
+        options, progress, cluster = self._options, self._progress, self._plan.cluster
         if progress.validation_due:
-            self._validate()
-        if progress.is_due(options.save_freq) and not progress.reason_to_stop(options):
+            if cluster.is_chief:
+                self._validate()
+            progress.follow_chief(cluster)
+        saves = cluster.is_chief and progress.is_due(options.save_freq)
+        if saves and not progress.reason_to_stop(options):
             with self._interrupts.held():
                 self._saver.save_checkpoint_if_behind()
 

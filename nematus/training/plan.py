@@ -9,19 +9,27 @@ from dataclasses import dataclass, replace
 
 from nematus.checkpoint.files import CONFIG, PIPELINE, PROGRESS, find_model, latest_checkpoint
 from nematus.config.optimisation import SEEDS, check_update_files
-from nematus.config.saved import check_dictionaries, with_saved_layout
+from nematus.config.option import options_of
+from nematus.config.saved import SavedConfig, check_dictionaries, with_saved_layout
 from nematus.config.training import LATEST_CHECKPOINT, TrainingOptions
 from nematus.corpus.encoding import Codec
 from nematus.errors import NematusError
 from nematus.text.files import nearest_folder
 from nematus.text.pipeline import Pipeline
-from nematus.training.data import TrainingData, ValidationData, corpus_store
+from nematus.training.cluster import Cluster, join_cluster
+from nematus.training.data import TrainingData, ValidationData, corpus_store, write_corpus
 from nematus.training.dictionary_fit import check_fit
 from nematus.training.folder import same_path, sole_use
 from nematus.training.progress import Progress
-from nematus.training.scripts import check_scripts, preprocess
+from nematus.training.scripts import check_scripts
 
 logger = logging.getLogger(__name__)
+
+# Options that may differ among workers, besides those named valid_*. Only the chief uses most.
+_LOCAL = {
+    *("source_dataset", "target_dataset", "dictionaries", "encoding", "keep_train_set_in_memory"),
+    *("saveto", "reload", "prior_model", "pipeline", "summary_dir", "external_validation_script"),
+}
 
 
 @dataclass(frozen=True)
@@ -33,10 +41,47 @@ class Plan:
     progress: Progress
     data: TrainingData
     validation: ValidationData
+    cluster: Cluster
 
 
 @contextmanager
 def plan_run(options: TrainingOptions) -> Iterator[Plan]:
+    with join_cluster() as cluster:
+        if cluster.size > 1:
+            if options.print_per_token_pro:
+                raise NematusError("--print_per_token_pro runs in one process: unset TF_CONFIG")
+            cluster.require_same(_shared_options(options))
+        with (_chiefs_plan if cluster.is_chief else _followers_plan)(options, cluster) as plan:
+            yield plan
+
+
+def _shared_options(options: TrainingOptions) -> dict[str, object]:
+    shared = {
+        each.flags[-1]: getattr(options, each.name)
+        for each in options_of(options)
+        if each.name not in _LOCAL and not each.name.startswith("valid_")
+    }
+    has_script = bool(options.preprocess_script)
+    return shared | {"--valid_freq": options.valid_freq, "--preprocess_script": has_script}
+
+
+@contextmanager
+def _followers_plan(options: TrainingOptions, cluster: Cluster) -> Iterator[Plan]:
+    """It reads the corpus and the dictionaries. All else comes from the chief."""
+    progress = Progress(seed=0)
+    progress.follow_chief(cluster)
+    write_corpus(options, cluster, progress.seed, progress.eidx)
+    codec = Codec.load(options)
+    theano_compat = cluster.gather(options.theano_compat)[0]
+    options = replace(codec.sized(options), seed=progress.seed, theano_compat=theano_compat)
+    options = replace(options, summary_freq=0, sample_freq=0, beam_freq=0)
+    with corpus_store(options) as store:
+        data = TrainingData(options, codec, store, progress.eidx, cluster)
+        yield Plan(options, codec, None, None, progress, data, ValidationData(), cluster)
+
+
+@contextmanager
+def _chiefs_plan(options: TrainingOptions, cluster: Cluster) -> Iterator[Plan]:
     check_scripts(options)
     _check_outputs(options)
     with ExitStack() as stack:
@@ -45,14 +90,18 @@ def plan_run(options: TrainingOptions) -> Iterator[Plan]:
         check_update_files(options)
         reload = _model_to_reload(options)
         progress = _progress(options, reload)
-        if options.preprocess_script:
-            preprocess(options.preprocess_script, progress.seed, progress.eidx)
+        progress.follow_chief(cluster)
+        write_corpus(options, cluster, progress.seed, progress.eidx)
         codec = Codec.load(options)
         if reload:
             options = with_saved_layout(options, reload + CONFIG)
             check_dictionaries(reload + CONFIG, options.dictionaries, codec.vocabularies)
         elif options.prior_model:
             options = with_saved_layout(options, options.prior_model + CONFIG)
+        if options.prior_model and os.path.exists(config := options.prior_model + CONFIG):
+            SavedConfig.read(config).check_fit(options)
+            check_dictionaries(config, options.dictionaries, codec.vocabularies)
+        cluster.gather(options.theano_compat)
         options = replace(codec.sized(options), seed=progress.seed)
 
         if pipeline := _pipeline(options, reload):
@@ -61,10 +110,10 @@ def plan_run(options: TrainingOptions) -> Iterator[Plan]:
         if pipeline and validation.references:
             pipeline.decode_target([])  # starts Perl: better to miss it now than hours in
         store = stack.enter_context(corpus_store(options))
-        data = TrainingData(options, codec, store, progress.eidx)
+        data = TrainingData(options, codec, store, progress.eidx, cluster)
         if validation.corpus and options.dictionary_check:
             check_fit(validation.corpus, codec, options.dictionaries)
-        yield Plan(options, codec, pipeline, reload, progress, data, validation)
+        yield Plan(options, codec, pipeline, reload, progress, data, validation, cluster)
 
 
 def _check_outputs(options: TrainingOptions) -> None:

@@ -9,6 +9,7 @@ from nematus.config.optimisation import SEEDS
 from nematus.config.training import TrainingOptions
 from nematus.errors import NematusError
 from nematus.text.files import read_json
+from nematus.training.cluster import Cluster
 
 
 @dataclass
@@ -46,6 +47,9 @@ class Progress:
 
     def as_json(self) -> dict[str, object]:
         return vars(self) | {"position_at": self.uidx}
+
+    def follow_chief(self, cluster: Cluster) -> None:
+        vars(self).update(cluster.gather(vars(self))[0])
 
     def copy(self) -> "Progress":
         return deepcopy(self)

@@ -16,10 +16,12 @@ from nematus.metrics.programs import BeerProgram, MeteorProgram
 from nematus.metrics.sentence import SentenceBleu, SentenceChrf, Words
 from nematus.models.contract import Model
 from nematus.search.beam import Hypothesis
+from nematus.training.cluster import ALONE, Cluster
 from nematus.training.objective import Coefficients, Objective, Term
 from nematus.training.sub_batches import split_batch
 
 Metric = Callable[[Sequence[Words], Words], list[float]]
+_Scored = tuple[list[list[int]], list[float], list[float]]  # a term, without its source
 
 # A batch has a hundred times its sentences in candidates, and splitting it changes no result.
 _DEFAULT_SPLIT = SubBatchOptions(max_sentences_per_device=400)
@@ -35,9 +37,11 @@ def _open_metric(choice: MetricChoice, programs: ExitStack) -> Metric:
 
 
 class MinimumRisk(Objective):
-    def __init__(self, model: Model, options: TrainingOptions, codec: Codec) -> None:
+    def __init__(
+        self, model: Model, options: TrainingOptions, codec: Codec, cluster: Cluster = ALONE
+    ) -> None:
         super().__init__(options)
-        self._words = codec.target.decode
+        self._words, self._cluster = codec.target.decode, cluster
         search = SearchOptions(
             minibatch_size=options.max_sentences_of_sampling or SearchOptions.minibatch_size,
             beam_size=options.samplesN,
@@ -53,17 +57,29 @@ class MinimumRisk(Objective):
             self._programs = programs.pop_all()
 
     def sub_batches(self, pairs: Sequence[Pair], seed: int, update: int) -> list[list[Term]]:
+        """Each worker finds and scores the candidates of some sentences, and tells the others."""
+        rank, workers = self._cluster.rank, self._cluster.size
+        own = pairs[rank::workers]
+        longest = max(pair.source.length for pair in pairs) + 1
+        found = self._generate(own, longest, (seed + rank) % SEEDS, update)
+        scored = self._cluster.gather(
+            [
+                self._score(list(pair.target), hypotheses, 1 / len(pairs))
+                for pair, hypotheses in zip(own, found, strict=True)
+            ]
+        )
         terms = [
-            term
-            for pair, found in zip(pairs, self._generate(pairs, seed, update), strict=True)
-            for term in self._terms(pair, found, 1 / len(pairs))
+            Term([Pair(pair.source, target) for target in targets], weights, risks)
+            for index, pair in enumerate(pairs)
+            for targets, weights, risks in scored[index % workers][index // workers]
         ]
         split = self._options if self._options.splits_batches else _DEFAULT_SPLIT
         return [terms[part] for part in split_batch([term.pairs for term in terms], split)]
 
-    def _generate(self, pairs: Sequence[Pair], seed: int, update: int) -> list[list[Hypothesis]]:
+    def _generate(
+        self, pairs: Sequence[Pair], longest: int, seed: int, update: int
+    ) -> list[list[Hypothesis]]:
         options, sources = self._options, [pair.source for pair in pairs]
-        longest = max(source.length for source in sources) + 1
         limit = min(options.translation_maxlen, options.max_len_a * longest + options.max_len_b)
         limit = max(2, int(limit))
         if options.sample_way == RANDOMLY:
@@ -71,23 +87,23 @@ class MinimumRisk(Objective):
             return self._translator.samples(sources, options.samplesN, key, max_length=limit)
         return self._translator.translate(sources, n_best=True, max_length=limit)
 
-    def _terms(self, pair: Pair, found: Sequence[Hypothesis], share: float) -> list[Term]:
+    def _score(self, truth: list[int], found: Sequence[Hypothesis], share: float) -> list[_Scored]:
         """The risk of a sentence's candidates, and any cost of its reference."""
         options = self._options
         targets = list(map(list, dict.fromkeys(tuple(each.words) for each in found)))
-        if options.mrt_reference and pair.target not in targets:
-            targets = [*targets[: options.samplesN - 1], pair.target]
-        texts, reference = list(map(self._words, targets)), self._words(pair.target)
+        if options.mrt_reference and truth not in targets:
+            targets = [*targets[: options.samplesN - 1], truth]
+        texts, reference = list(map(self._words, targets)), self._words(truth)
         scores = sum(
             weight * np.array(metric(texts, reference)) for weight, metric in self._metrics
         )
-        mix = share * options.mrt_ml_mix / (len(pair.target) + 1)
-        risk = Term(
-            [Pair(pair.source, target) for target in targets],
-            [mix if target == pair.target else 0.0 for target in targets],
+        mix = share * options.mrt_ml_mix / (len(truth) + 1)
+        risk = (
+            targets,
+            [mix if target == truth else 0.0 for target in targets],
             (share * np.subtract(1, scores)).tolist(),
         )
-        return [risk, Term([pair], [mix], [0.0])] if mix and pair.target not in targets else [risk]
+        return [risk, ([truth], [mix], [0.0])] if mix and truth not in targets else [risk]
 
     def loss(self, costs: tf.Tensor, coefficients: Coefficients) -> tf.Tensor:
         def over_term(reduce: Callable[..., tf.Tensor], values: tf.Tensor) -> tf.Tensor:

@@ -30,27 +30,27 @@ class Smoothing:
     def __init__(self, weights: Sequence[Weight], factor: float) -> None:
         self._weights, self._factor = weights, factor
         self._variables = [weight.variable for weight in weights]
-        self._averages = [tf.Variable(tf.identity(variable)) for variable in self._variables]
+        self.averages = [tf.Variable(tf.identity(variable)) for variable in self._variables]
         self._blend = Graph(self._blend_in)
         self._trained: list[tf.Tensor] | None = None  # while the model holds the averages
 
     def advance(self, steps: int) -> None:
         """Take in the weights as they are after so many updates."""
         if steps <= _PERIOD:
-            assign_all(self._averages, self._variables)
+            assign_all(self.averages, self._variables)
         elif steps % _PERIOD == 0:
             newest = _total_share(self._factor, _PERIOD)
             self._blend(np.float32(newest / _total_share(self._factor, steps)))
 
     def _blend_in(self, share: tf.Tensor) -> None:
-        for average, variable in zip(self._averages, self._variables, strict=True):
+        for average, variable in zip(self.averages, self._variables, strict=True):
             average.assign_add(share * (variable - average))
 
     @contextmanager
     def applied(self) -> Iterator[None]:
         self._trained = trained = [variable.value() for variable in self._variables]
         try:
-            assign_all(self._variables, self._averages)
+            assign_all(self._variables, self.averages)
             yield
         finally:
             assign_all(self._variables, trained)
@@ -59,13 +59,13 @@ class Smoothing:
     def arrays(self) -> dict[str, tf.Tensor]:
         """The averages; and while the model holds them, the weights that they stand in for."""
         trained = name_copies(self._weights, self._trained) if self._trained else {}
-        return trained | name_copies(self._weights, self._averages, SMOOTHED)
+        return trained | name_copies(self._weights, self.averages, SMOOTHED)
 
     def restore(self, checkpoint: Checkpoint) -> None:
         if not has_copies(self._weights, checkpoint, SMOOTHED):
             logger.info("%s has no smoothed weights, so they start from its own", checkpoint.prefix)
             return
-        assign_all(self._averages, read_copies(self._weights, checkpoint, SMOOTHED))
+        assign_all(self.averages, read_copies(self._weights, checkpoint, SMOOTHED))
         path = checkpoint.prefix + CONFIG
         config = read_json(path, "model config") if os.path.exists(path) else {}
         if "format_version" not in config and STEP in checkpoint:
@@ -80,10 +80,10 @@ class Smoothing:
         """
 
         def distance(scale: float) -> float:
-            pairs = zip(self._averages, self._variables, strict=True)
+            pairs = zip(self.averages, self._variables, strict=True)
             return sum(float(tf.nn.l2_loss(scale * average - each)) for average, each in pairs)
 
         if not share:
-            assign_all(self._averages, self._variables)
+            assign_all(self.averages, self._variables)
         elif distance(1 / share) < distance(1.0):
-            assign_all(self._averages, (average / share for average in self._averages))
+            assign_all(self.averages, (average / share for average in self.averages))

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
+from itertools import chain
 
 import numpy as np
 import tensorflow as tf
@@ -12,16 +13,19 @@ from nematus.config.optimisation import MINIMUM_RISK
 from nematus.config.training import TrainingOptions
 from nematus.corpus.encoding import Codec, Pair
 from nematus.errors import NematusError
+from nematus.inference.saved_model import read_model
 from nematus.layers.execution import Compilation
 from nematus.layers.graphs import Graph
 from nematus.models.contract import Model
-from nematus.runtime import say_if_slow
+from nematus.runtime import devices, say_if_slow
 from nematus.training import schedule
+from nematus.training.cluster import ALONE, Cluster
 from nematus.training.copies import assign_all, has_copies, name_copies, read_copies
 from nematus.training.gradients import Gradients, Slope, compilation_of
 from nematus.training.loss_scale import LossScale
 from nematus.training.objective import Objective, fullness
 from nematus.training.optimisers import make_optimiser
+from nematus.training.replicas import Replicas
 from nematus.training.risk import MinimumRisk
 from nematus.training.smoothing import Smoothing
 
@@ -30,7 +34,12 @@ logger = logging.getLogger(__name__)
 
 class Updater:
     def __init__(
-        self, model: Model, options: TrainingOptions, codec: Codec, checkpoint: Checkpoint | None
+        self,
+        model: Model,
+        options: TrainingOptions,
+        codec: Codec,
+        checkpoint: Checkpoint | None,
+        cluster: Cluster = ALONE,
     ) -> None:
         """`checkpoint` is where the model's weights came from; without one, a prior gives them."""
         self._options, self._weights = options, model.weights
@@ -43,9 +52,11 @@ class Updater:
         self._penalties: list[tuple[float, Sequence[tf.Variable] | None]] = []
         if options.decay_c:
             self._penalties.append((options.decay_c, None))
-        if options.prior_model:
+        if options.prior_model and cluster.is_chief:
             prior = self._load_prior(options.prior_model, start_from_it=not checkpoint)
             checkpoint = checkpoint or prior
+        elif options.map_decay_c:  # the chief will send them
+            self._penalties.append((options.map_decay_c, list(map(tf.Variable, self._variables))))
 
         self._optimiser = make_optimiser(options)
         self._slots = {
@@ -59,9 +70,15 @@ class Updater:
 
         say_if_slow(options.precision)
         self._loss_scale = LossScale(options.precision, checkpoint)
+        if cluster.size > 1:
+            self._take_chiefs_state(cluster)
         by_risk = options.loss_function == MINIMUM_RISK
-        self._objective = MinimumRisk(model, options, codec) if by_risk else Objective(options)
-        self.gradients = Gradients(model, options, codec.is_bag, self._objective)
+        self._objective = (
+            MinimumRisk(model, options, codec, cluster) if by_risk else Objective(options)
+        )
+        parts = (model, options, codec.is_bag, self._objective)
+        is_alone = cluster.size == len(devices()) == 1
+        self.gradients = Gradients(*parts) if is_alone else Replicas(*parts, cluster)
         compile_rule = compilation_of(options) is not Compilation.NONE
         self._move = tf.function(self._move_weight, jit_compile=compile_rule, autograph=False)
         self._apply = Graph(self._apply_slope)
@@ -153,14 +170,26 @@ class Updater:
     def _load_prior(self, name: str, start_from_it: bool) -> Checkpoint:
         logger.info("Loading prior model parameters from file %s", name)
         prior = Checkpoint(name)
-        values = [tf.Variable(value) for value in read_copies(self._weights, prior)]
-        prior.require_all_weights_read()
+        values = [weight.variable for weight in read_model(self._options, prior).weights]
         if self._options.map_decay_c:
             self._penalties.append((self._options.map_decay_c, values))
         if start_from_it:
             logger.info("Initializing model parameters from prior")
             assign_all(self._variables, values)
         return prior
+
+    def _take_chiefs_state(self, cluster: Cluster) -> None:
+        """From here on, each worker applies the same gradients to its own copy."""
+        numbers = self._updates, self._steps_ahead, self._loss_scale.value
+        self._updates, self._steps_ahead, self._loss_scale.value = cluster.gather(numbers)[0]
+        for variable in chain(
+            self._variables,
+            self._optimiser.scalars.values(),
+            *self._slots.values(),
+            *(centres or () for _, centres in self._penalties),
+            self._smoothing.averages if self._smoothing else (),
+        ):
+            variable.assign(cluster.chiefs_array(variable.numpy()))
 
     def _restore(self, checkpoint: Checkpoint) -> None:
         if self._smoothing:

@@ -1,20 +1,18 @@
 """Real training processes that are killed, signalled, or left without disk space."""
 
-import json
 import os
 import random
 import re
 import signal
-import subprocess
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
-from training_support import VALIDATION, arrays, models, progress, script
+from training_support import VALIDATION, arrays, forked_training, models, progress, script
 
-from support import ROOT, TEXT, toy_training, write_lines
+from support import TEXT, toy_training, write_lines
 
+# A checkpoint is complete by the sixth line of the log, so those kills always move the run on.
+KILL_POINTS = {"start": (1, 5), "file": (1, 40), "log": (6, 12)}
 ARCHITECTURES = {
     "rnn": ["--use_dropout", "--dropout_source", 0.1],
     "transformer": [
@@ -28,23 +26,8 @@ ARCHITECTURES = {
 
 @pytest.fixture(scope="module")
 def train(tmp_path_factory):
-    log = tmp_path_factory.mktemp("log") / "stderr"
-    with subprocess.Popen(
-        [sys.executable, Path(__file__).with_name("fork_trainer.py")],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        text=True,
-        env={**os.environ, "PYTHONPATH": str(ROOT)},
-    ) as parent:
-
-        def call(*arguments, **faults):
-            request = {"arguments": list(map(str, arguments)), "log": str(log), **faults}
-            print(json.dumps(request), file=parent.stdin, flush=True)
-            status, text = int(parent.stdout.readline()), log.read_text()
-            assert "Traceback" not in text, text
-            return status, text
-
-        yield call
+    with forked_training(tmp_path_factory.mktemp("log")) as run:
+        yield lambda *arguments, **faults: run({"arguments": arguments, **faults})[0]
 
 
 def contents(folder):
@@ -70,13 +53,14 @@ def test_a_run_killed_ten_times_equals_an_unbroken_one(architecture, train, tmp_
     assert train(*toy_training(whole), *flags)[0] == 0
 
     draw, in_mid_save, starts = random.Random(architecture), 0, set()
-    for kind, most in [("file", 40), ("start", 5), ("log", 12)] * 3 + [("file", 40)]:
-        status, log = train(*toy_training(broken), *flags, kill_at=(kind, draw.randint(1, most)))
+    for kind in ["file", "log", "file", "start", "log"] * 2:
+        point = (kind, draw.randint(*KILL_POINTS[kind]))
+        status, log = train(*toy_training(broken), *flags, kill_at=point)
         assert status == -signal.SIGKILL, log
         starts.update(re.findall(r"Initial uidx=(\d+)", log))
         in_mid_save += any(broken.glob(".model.saving-*"))
         contents(broken)
-    assert in_mid_save >= 3 and len(starts) >= 3
+    assert in_mid_save >= 3 and len(starts) >= 4
 
     assert train(*toy_training(broken), *flags)[0] == 0
     assert sorted(os.listdir(broken)) == sorted(os.listdir(whole))

@@ -8,6 +8,7 @@ from bigrams import (
     PAIRS,
     START,
     TABLE,
+    Bigrams,
     Run,
     assert_descends,
     cost,
@@ -19,6 +20,7 @@ from bigrams import (
 from nematus.checkpoint.arrays import Checkpoint, write_arrays
 from nematus.config.optimisation import check_update_files
 from nematus.errors import NematusError
+from nematus.models import building
 from nematus.training import gradients
 from nematus.training.schedule import learning_rate
 
@@ -65,9 +67,16 @@ def test_l2_is_scaled_and_clipped_with_the_rest():
     assert_descends(loss, "--decay_c", 0.3, "--clip_c", 0.1, scale=clipped)
 
 
-def test_map_l2_pulls_towards_the_prior(tmp_path):
+@pytest.fixture
+def write_prior(tmp_path, monkeypatch):
+    monkeypatch.setattr(building, "load_model", lambda _, read: Bigrams(read(TABLE, START.shape)))
+    room = {f"other{number}": START for number in range(6)}  # for the default depths
+    return lambda table: write_arrays(str(tmp_path / "prior"), {TABLE: table, **room})
+
+
+def test_map_l2_pulls_towards_the_prior(tmp_path, write_prior):
     prior = START[::-1].copy()
-    write_arrays(str(tmp_path / "prior"), {TABLE: prior})
+    write_prior(prior)
     write_arrays(str(tmp_path / "start"), {TABLE: START})
     flags = [*SGD, "--lrate", 1, "--map_decay_c", 0.4, "--prior_model", tmp_path / "prior"]
 
@@ -80,11 +89,11 @@ def test_map_l2_pulls_towards_the_prior(tmp_path):
     assert np.array_equal(Run(*flags).table, prior)
 
 
-def test_a_prior_must_exist_and_fit(tmp_path):
+def test_a_prior_must_exist_and_fit(tmp_path, write_prior):
     flags = ["--prior_model", tmp_path / "prior"]
     with pytest.raises(NematusError, match="no --prior_model"):
         check_update_files(options_from(*flags))
-    write_arrays(str(tmp_path / "prior"), {TABLE: START[1:]})
+    write_prior(START[1:])
     check_update_files(options_from(*flags))
     with pytest.raises(NematusError, match="does not fit"):
         Run(*flags)
