@@ -88,3 +88,30 @@ def test_other_refusals(command, tmp_path):
     raw = write_lines(tmp_path / "raw", [line.replace(" ", "") for line in SOURCES])
     with pytest.raises(NematusError, match="plain Chinese"):
         command("score", "-m", RNN, "-s", raw, "-t", TEXT / "test.en")
+
+
+def test_each_model_has_its_own_smoothing(command):
+    """The original follows the first model."""
+    models = [RNN, case("rnn_tied_smoothed")]
+    costs = command("score", "-m", *models, "-s", TEXT / "test.zh", "-t", TEXT / "test.en")
+    expected = np.transpose([np.loadtxt(model.parent / "scores.txt") for model in models])
+    assert np.loadtxt(costs) == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("name", ["translate", "score", "rescore"])
+def test_translating_and_scoring_read_every_form(name, command, tmp_path):
+    texts = {"-s": SOURCES[:3], "-t": TARGETS[:3]}
+    if name != "score":
+        listed = [f"{number} ||| {line}" for number, line in enumerate(TARGETS[:3])]
+        texts = {"-i": SOURCES[:3]} if name == "translate" else {"-s": SOURCES[:3], "-i": listed}
+    (folder := tmp_path / "我的 文件").mkdir()
+    clean, messy = [], []
+    for flag, lines in texts.items():
+        text = "\ufeff" + " \r\n".join(lines).replace(" ", " \t ")
+        (folder / f"{flag}.gz").write_bytes(gzip.compress(text.encode()))
+        clean += [flag, write_lines(tmp_path / flag, lines)]
+        messy += [flag, folder / f"{flag}.gz"]
+    folder.chmod(0o555)
+    expected, found = (command(name, "-m", RNN, *files) for files in (clean, messy))
+    assert len(expected) == 3
+    assert list(map(str.split, found)) == list(map(str.split, expected))

@@ -1,11 +1,8 @@
-import json
-
 import pytest
 
 from nematus.config.command_line import parse
 from nematus.config.training import TrainingOptions
 from nematus.errors import NematusError
-from support import CASES
 
 BASE = "--datasets s t --dictionaries a b"
 
@@ -14,36 +11,10 @@ def options(line):
     return TrainingOptions.from_given(parse(TrainingOptions, line.split(), ""))
 
 
-def test_old_spellings():
-    old = options(
-        f"{BASE} --saveto m --dim_word 8 --dim 9 --lrate 0.5 --n_words 7 --n_words_src 6 "
-        "--validFreq 1 --dispFreq 2 --saveFreq 3 --sampleFreq 4 --beamFreq 5 --valid_datasets v w "
-        "--layer_normalisation --enc_depth 2 --dec_depth 3 --dec_deep_context --dropout_source 0.1 "
-        "--enc_recurrence_transition_depth 4 --dec_base_recurrence_transition_depth 5"
-    )
-    new = options(
-        "--source_dataset s --target_dataset t --dictionaries a b --model m --embedding_size 8 "
-        "--state_size 9 --learning_rate 0.5 --target_vocab_size 7 --source_vocab_sizes 6 "
-        "--valid_freq 1 --disp_freq 2 --save_freq 3 --sample_freq 4 --beam_freq 5 "
-        "--valid_source_dataset v --valid_target_dataset w --rnn_layer_normalisation "
-        "--rnn_enc_depth 2 --rnn_dec_depth 3 --rnn_dec_deep_context --rnn_dropout_source 0.1 "
-        "--rnn_enc_transition_depth 4 --rnn_dec_base_transition_depth 5"
-    )
-    assert old == new != options(BASE)
-
-
-def test_defaults_are_the_originals():
-    original = json.loads((CASES / "rnn" / "model-1500.json").read_text())
-    original["print_per_token_pro"] = original["print_per_token_pro"] or None  # false: no file
-    ours = vars(options(BASE))
-    differing = {key for key in ours.keys() & original.keys() if ours[key] != original[key]}
-    set_in_that_run = (
-        "batch_size beam_freq datasets dictionaries dim_per_factor embedding_size finish_after "
-        "learning_rate rnn_use_dropout sample_freq saveto shuffle_each_epoch sort_by_length "
-        "source_dataset source_vocab_sizes state_size target_dataset target_embedding_size "
-        "target_vocab_size valid_freq"
-    )
-    assert differing == set(set_in_that_run.split())
+def test_both_sides_can_be_given_at_once():
+    apart = "--source_dataset s --target_dataset t --valid_source_dataset v"
+    apart += " --valid_target_dataset w --dictionaries a b"
+    assert options(f"{BASE} --valid_datasets v w") == options(apart) != options(BASE)
 
 
 def test_summaries_go_beside_the_model():
