@@ -12,11 +12,11 @@ from nematus.config.recipe import bpe_merges, default_recipe, preset_recipe
 from nematus.config.training import LATEST_CHECKPOINT, TrainingOptions
 from nematus.errors import NematusError
 from nematus.text import preparation
-from nematus.text.chinese.schemes import SCHEMES, Scheme
+from nematus.text.chinese.schemes import Scheme
 from nematus.text.files import UTF8, PathLike
 from nematus.text.preparation import MODEL_IN_FOLDER, PIPELINE_FILE, PreparedCorpus, Settings
 
-DEFAULT_SCHEME = "full" if "full" in SCHEMES else "wcr"
+DEFAULT_SCHEME = "wcr"
 
 # The options that tie a model to its folder.
 OWN_FILES = {

@@ -10,7 +10,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from nematus.checkpoint.files import latest_checkpoint
 from nematus.config.inference import DecodingOptions, SearchOptions
 from nematus.errors import NematusError
 from nematus.inference.formats import Alignment
@@ -18,7 +17,6 @@ from nematus.inference.input_checks import OPENING_LINES, refuse_raw_chinese
 from nematus.inference.model_set import ModelSet, Segment, open_models
 from nematus.search.beam import Hypothesis
 from nematus.text.files import PathLike
-from nematus.text.preparation import MODEL_IN_FOLDER
 
 _INPUT = "the input"
 
@@ -32,12 +30,6 @@ class Translation:
     # With alignments=True. Both sides count their closing symbol.
     attention: np.ndarray | None = None  # [tokens + 1, source_tokens + 1]
     probabilities: np.ndarray | None = None  # [tokens + 1]
-
-
-def _prefix(path: PathLike) -> str:
-    name = os.fspath(path)
-    is_folder = os.path.isdir(name) and not latest_checkpoint(name)
-    return os.path.join(name, MODEL_IN_FOLDER) if is_folder else name
 
 
 class Translator:
@@ -74,7 +66,7 @@ class Translator:
         if not paths:
             raise NematusError("name at least one model")
         listed = "" if shortlist is True else os.fspath(shortlist) if shortlist else None
-        models = list(map(_prefix, paths))
+        models = list(map(os.fspath, paths))
         return cls(DecodingOptions(models=models, precision=precision, shortlist=listed), raw)
 
     def translate(self, sentences: Iterable[str], **search: Any) -> list[str]:

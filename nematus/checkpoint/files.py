@@ -12,6 +12,7 @@ from pathlib import Path
 
 from nematus.errors import NematusError
 from nematus.text.files import read_json, write_json
+from nematus.text.preparation import MODEL_IN_FOLDER
 
 logger = logging.getLogger(__name__)
 
@@ -99,11 +100,18 @@ def latest_checkpoint(prefix: str) -> str | None:
     return next(iter(best_models(prefix)), None)
 
 
+def model_prefix(name: str) -> str:
+    """A folder stands for the model inside it, unless a run beside it has the same name."""
+    is_folder = os.path.isdir(name) and not latest_checkpoint(name)
+    return os.path.join(name, MODEL_IN_FOLDER) if is_folder else name
+
+
 def find_model(name: str) -> str:
     """The prefix or .npz file that `name` means.
 
     A run without a best model stands for its last checkpoint.
     """
+    name = model_prefix(name)
     for marker in Path(os.path.dirname(name)).glob(f".*{_STAGE}*/{_COMMITTED}"):
         try:
             _settle(marker.parent)
@@ -116,7 +124,7 @@ def find_model(name: str) -> str:
     if latest := latest_checkpoint(name):
         logger.info("%s has no best model, so its last checkpoint is used: %s", name, latest)
         return latest
-    folder = Path(name if os.path.isdir(name) else os.path.dirname(name))
+    folder = Path(os.path.dirname(name))
     others = sorted(str(path.with_suffix("")) for path in folder.glob(f"*{INDEX}"))
     hint = f"; a model is named by its prefix, and these exist: {', '.join(others[:20])}"
     raise NematusError(f"no model {name}: there is no {name}{INDEX}{hint if others else ''}")

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from nematus.cli.corpus_arguments import parse_with_training
 from nematus.cli.prepare import preparation_parser, prepare_from
 from nematus.text.files import read_own_lines, write_lines
-from nematus.text.preparation import MODEL_IN_FOLDER, PreparedCorpus
+from nematus.text.preparation import PreparedCorpus
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     train_model(corpus, **training | ({"preset": arguments.preset} if arguments.preset else {}))
     if arguments.test:
         _score_test_set(corpus)
-    model = shlex.quote(str(corpus.folder / MODEL_IN_FOLDER))
+    model = shlex.quote(str(corpus.folder))
     logger.info("Translate with: nematus translate --raw -m %s", model)
 
 

@@ -45,7 +45,7 @@ def _training_corpus(config: str) -> list[str]:
 
 def main(argv: Sequence[str] | None = None) -> None:
     options = ShortlistOptions(**parse(ShortlistOptions, argv, __doc__))
-    from nematus.checkpoint.files import CONFIG, staged
+    from nematus.checkpoint.files import CONFIG, model_prefix, staged
     from nematus.corpus.encoding import Pair
     from nematus.corpus.lexicon import learn_shortlist
     from nematus.inference.saved_model import SavedModel
@@ -57,9 +57,9 @@ def main(argv: Sequence[str] | None = None) -> None:
         Pair(codec.encode_source(row[0], display_name(source), number), codec.encode_target(row[1]))
         for number, row in enumerate(read_aligned(source, target, encoding=options.encoding), 1)
     )
-    with staged(options.model + SHORTLIST) as path, open(path, "wb") as file:
+    with staged(model_prefix(options.model) + SHORTLIST) as path, open(path, "wb") as file:
         shortlist = learn_shortlist(pairs, codec, options.common, options.translations)
         if not shortlist.translations.any() and options.common < codec.target.size:
             raise NematusError(f"{source} and {target} have nothing to learn a shortlist from")
         shortlist.write(file)
-    logger.info("Saved %s", options.model + SHORTLIST)
+    logger.info("Saved %s", model_prefix(options.model) + SHORTLIST)

@@ -1,25 +1,16 @@
 """Train a translation model on a prepared parallel corpus."""
 
 import logging
-import sys
 from collections.abc import Sequence
-from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from nematus.api.session import run_training
 from nematus.config.command_line import parse
 from nematus.config.option import options_of
 from nematus.config.theano_keywords import from_keywords
 from nematus.config.training import TrainingOptions
-from nematus.runtime import start_tensorflow
-from nematus.text.files import open_output
-
-if TYPE_CHECKING:
-    from nematus.training.loop import Trainer
 
 logger = logging.getLogger(__name__)
-
-# A wider model's products keep all cores busy on one batch.
-_WIDEST_SHARDED_STATE = 512
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -30,7 +21,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     for declared in options_of(options):
         if declared.name in idle:
             logger.warning("%s has no effect with these options", declared.flags[-1])
-    _run(options)
+    run_training(options)
 
 
 def train(**keywords: Any) -> float | None:
@@ -44,28 +35,5 @@ def train(**keywords: Any) -> float | None:
         log.addHandler(handler := logging.StreamHandler())
         handler.setFormatter(logging.Formatter("%(levelname)s: %(message)s"))
         log.setLevel(logging.INFO)
-    trainer = _run(from_keywords(keywords))
+    trainer = run_training(from_keywords(keywords))
     return trainer.validation_loss() if trainer else None
-
-
-def _run(options: TrainingOptions) -> "Trainer | None":
-    from tqdm.contrib.logging import logging_redirect_tqdm
-
-    from nematus.training.plan import plan_run
-
-    with ExitStack() as stack:
-        path = options.print_per_token_pro
-        probabilities = stack.enter_context(open_output(path)) if path else None
-        plan = stack.enter_context(plan_run(options))
-        start_tensorflow(core_per_batch=options.state_size <= _WIDEST_SHARDED_STATE)
-        from nematus.training.loop import Trainer
-        from nematus.training.probabilities import write_token_probabilities
-
-        if probabilities:
-            write_token_probabilities(plan, probabilities)
-            return None
-        if sys.stderr.isatty() and logging.getLogger("nematus").handlers:
-            stack.enter_context(logging_redirect_tqdm([logging.getLogger("nematus")]))
-        trainer = Trainer(plan)
-        trainer.run()
-        return trainer

@@ -103,7 +103,7 @@ class LoadingOptions(Options):
 
     models: list[str] = option(
         [],
-        "the prefix of a saved model; several translate as an ensemble, and score one by one",
+        "a saved model's prefix or folder; several translate as an ensemble, and score one by one",
         flags=["-m", "--models"],
         required=True,
     )

@@ -10,6 +10,7 @@ from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
 from nematus import limits
+from nematus.checkpoint.files import model_prefix
 from nematus.config.inference import SHORTLIST, DecodingOptions, LoadingOptions
 from nematus.corpus.encoding import Sentence
 from nematus.corpus.shortlist import Shortlist
@@ -55,7 +56,7 @@ class ModelSet:
         self.pipelines: list[Pipeline] = []
         self.shortlist: Shortlist | None = None
         if isinstance(options, DecodingOptions) and options.shortlist is not None:
-            path = options.shortlist or options.models[0] + SHORTLIST
+            path = options.shortlist or model_prefix(options.models[0]) + SHORTLIST
             if not os.path.isfile(path):
                 raise NematusError(f"there is no {path}; learn it with: nematus shortlist -m MODEL")
             self.shortlist = Shortlist.load(path, self.codecs[0])

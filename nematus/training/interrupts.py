@@ -24,8 +24,9 @@ class Interrupts:
         previous = {
             number: signal.signal(number, self._receive)
             for number in numbers
-            # nohup asks for SIGHUP to be ignored.
-            if in_main_thread and signal.getsignal(number) is not signal.SIG_IGN
+            # nohup asks for SIGHUP to be ignored, and a calling program may have its own handlers.
+            if in_main_thread
+            and signal.getsignal(number) in (signal.SIG_DFL, signal.default_int_handler)
         }
         try:
             yield
