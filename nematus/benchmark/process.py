@@ -79,9 +79,7 @@ def execute(command: Command, stdin: PathLike = os.devnull) -> Execution:
             while not wait([following], _SAMPLE_SECONDS).done:
                 sampled = max(sampled, _resident_bytes(process.pid))
         except BaseException:
-            for member in _family(process.pid):
-                with suppress(psutil.Error):
-                    member.kill()
+            kill_family(process.pid)
             raise
         ended = following.result()
     if status := process.returncode:
@@ -117,6 +115,12 @@ def _follow(process: subprocess.Popen[bytes], start: float) -> Execution:
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     return Execution(time.perf_counter() - start, usage.ru_maxrss * _MAXRSS_BYTES, log)
+
+
+def kill_family(pid: int) -> None:
+    for member in _family(pid):
+        with suppress(psutil.Error):
+            member.kill()
 
 
 def _family(pid: int) -> list[psutil.Process]:

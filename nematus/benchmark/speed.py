@@ -1,4 +1,4 @@
-"""Speed and start-up of one run, from the log lines of Nematus or from its wall time."""
+"""Speed and start-up of one run, from the log lines of Nematus or Marian, or its wall time."""
 
 import re
 from collections.abc import Sequence
@@ -8,8 +8,13 @@ from typing import NamedTuple
 from nematus.benchmark.process import LogLine
 from nematus.errors import NematusError
 
+LATENCY = "ms"  # the one unit in which less is faster
 _NUMBER = r"(\d+(?:\.\d+)?(?:e[-+]?\d+)?)"
 _UPDATE = re.compile(rf"Update: (\d+) .*Words/sec: {_NUMBER}")
+_MARIAN_UPDATE = re.compile(rf" : Up\. (\d+) : .* : {_NUMBER} words/s")
+_MARIAN_TRANSLATION = re.compile(r"\] Best translation \d+ :")
+_MARIAN_TIME = re.compile(rf"\] Total time: {_NUMBER}s wall")
+_MEDIAN = re.compile(rf"^Median latency: {_NUMBER} ms")
 _TRANSLATED = re.compile(rf"Translated \d+ sents in {_NUMBER} sec\. Speed {_NUMBER} sents/sec")
 
 
@@ -43,7 +48,7 @@ def _training_speed(name: str, log: Sequence[LogLine], warmup: int) -> Speed | N
     reports = [
         _Report(arrival, int(match[1]), float(match[2]))
         for arrival, text in log
-        if (match := _UPDATE.search(text))
+        if (match := _UPDATE.search(text) or _MARIAN_UPDATE.search(text))
     ]
     if not reports:
         return None
@@ -66,4 +71,10 @@ def _decoding_speed(log: Sequence[LogLine]) -> Speed | None:
     for arrival, text in reversed(log):
         if match := _TRANSLATED.search(text):
             return Speed(float(match[2]), "sents/s", arrival - float(match[1]))
+        if match := _MEDIAN.search(text):
+            return Speed(float(match[1]), LATENCY, None)
+        if match := _MARIAN_TIME.search(text):
+            count = sum(bool(_MARIAN_TRANSLATION.search(line.text)) for line in log)
+            seconds = float(match[1])
+            return Speed(count / seconds, "sents/s", arrival - seconds) if count else None
     return None

@@ -1,8 +1,10 @@
 import pytest
 
-from nematus.benchmark.comparison import Measurement, summarise
+from nematus.benchmark.comparison import Comparison, Figure, Measurement, summarise
 from nematus.benchmark.process import Command, LogLine
 from nematus.benchmark.speed import Speed, filter_speed, logged_speed
+from nematus.benchmark.suite import Result
+from nematus.benchmark.tables import feature_table, shares_of_limit
 from nematus.errors import NematusError
 
 
@@ -68,3 +70,39 @@ def test_a_summary_has_medians_ranges_and_ratios():
     assert (summary.speed.ratio, summary.wall_seconds.ratio) == (2.5, 0.4)
     assert summary.peak_mb.median == 2
     assert summarise(runs("sents/s", 5), baseline).speed.ratio is None
+
+
+def test_marians_log_lines_give_speeds():
+    line = "[2027-01-04 16:21:58] Ep. 1 : Up. {} : Sen. 1,040 : Cost 4.4 : Time 1s : {} words/s : g"
+    log = [LogLine(n, line.format(10 * n, rate)) for n, rate in [(1, 5), (2, 70.5)]]
+    assert logged_speed("a", log, 10) == (70.5, "words/s", 1)
+    log = [LogLine(2, f"[2027-01-04 16:21:30] Best translation {n} : a b") for n in range(6)]
+    log.append(LogLine(2, "[2027-01-04 16:21:30] Total time: 1.50000s wall"))
+    assert logged_speed("a", log, 10) == (4, "sents/s", 0.5)
+    assert logged_speed("a", log[-1:], 10) is None
+
+
+def comparison(unit, theirs, ours, limit=None):
+    """Each command is its wall seconds and its speed."""
+    first = summarise([Measurement(theirs[0], 10**6, Speed(theirs[1], unit, None))])
+    second = summarise([Measurement(ours[0], 10**6, Speed(ours[1], unit, None))], first)
+    return Comparison({"peer": first, "ours": second}, limit and Figure.of([limit]))
+
+
+@pytest.mark.parametrize(
+    ("size", "unit", "cells"),
+    [
+        ("large", "sents/s", ["sents/s", "10.0", "40.0", "4.00x"]),
+        ("small", "sents/s", ["s", "6.0", "3.0", "2.00x"]),
+        ("small", "ms", ["ms", "10.0", "40.0", "0.25x"]),
+    ],
+)
+def test_a_speed_up_above_one_always_means_that_ours_is_faster(size, unit, cells):
+    (row,) = feature_table([Result("a", size, comparison(unit, (6, 10), (3, 40)))]).rows
+    assert row[2:6] == cells
+
+
+def test_a_multiply_add_is_two_operations_of_the_limit():
+    measured = comparison("words/s", (1, 1000), (1, 4000), limit=100)
+    assert shares_of_limit(measured, {"words/s": 1e7}) == {"peer": 0.2, "ours": 0.8}
+    assert shares_of_limit(measured, {"sents/s": 1e7}) == {}
