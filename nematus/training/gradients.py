@@ -39,6 +39,7 @@ class Slope(NamedTuple):
 # Below this size of vocabulary, compiling blocks costs more than it saves.
 _TINY_VOCABULARY = 1000
 _MOST_SHARDS = 64
+_SEED_STRIDE = 0x9E3779B9  # odd and large, so that runs with nearby seeds share no dropout
 
 
 def compilation_of(options: TrainingOptions) -> Compilation:
@@ -108,8 +109,8 @@ class Gradients:
         """
         total = None
         for number, terms in enumerate(sub_batches, first):
-            # Each shard's dropout is its own. Updates stay below 2**34.
-            key = np.array([seed, (number << 40) + update * _MOST_SHARDS])
+            # Each shard's dropout is its own. XLA reads only the low 32 bits of each half.
+            key = np.array([(seed + number * _SEED_STRIDE) % 2**32, update * _MOST_SHARDS])
             slopes = [self._sum_shards(self._of_sub_batch(terms, key, scale))]
             total = self._sum_sub_batches([total, slopes.pop()]) if total else slopes.pop()
         assert total is not None

@@ -138,6 +138,14 @@ def test_no_more_than_a_sub_batch_is_ever_packed(xla, monkeypatch):
     assert max(rows) <= 4 and sum(rows) >= 40
 
 
+@pytest.mark.parametrize("xla", ["none", "step"])
+def test_each_sub_batch_has_its_own_dropout(xla, monkeypatch):
+    monkeypatch.setattr(Bigrams, "project", lambda _, rows, __, run: run.drop_each(rows, "", 0.5))
+    flags = ["--max_sentences_per_device", 1, "--xla", xla]
+    once, twice = (Run(*flags).update(PAIRS[:1] * copies) for copies in (1, 2))
+    assert twice != close_to(2 * once)
+
+
 def adam(slope, state, number):
     state[:2] = 0.8 * state[0] + 0.2 * slope, 0.9 * state[1] + 0.1 * slope**2
     return 0.1 * (1 - 0.9**number) ** 0.5 / (1 - 0.8**number) * state[0] / (state[1] ** 0.5 + 0.01)
