@@ -50,6 +50,15 @@ def _start_up_notices_hidden() -> Iterator[None]:
         os.close(stderr)
 
 
+@cache
+def _spare_the_collector() -> None:
+    """Or each full collection walks through all of TensorFlow's modules.
+
+    Only once: what is frozen is never collected, and that must not happen to an earlier model.
+    """
+    gc.freeze()
+
+
 def start_tensorflow(core_per_batch: bool = True, batches_at_once: int | None = None) -> None:
     """Set TensorFlow up for a command. It must not have run anything yet.
 
@@ -62,7 +71,7 @@ def start_tensorflow(core_per_batch: bool = True, batches_at_once: int | None = 
         import tensorflow as tf
 
         gpus = tf.config.list_physical_devices("GPU")
-    gc.freeze()  # or each full collection walks through all of TensorFlow's modules
+    _spare_the_collector()
     if not gpus:  # oneDNN's product with a fused bias is slower than the two apart
         tf.config.optimizer.set_experimental_options({"remapping": False})
     for gpu in gpus:

@@ -1,5 +1,6 @@
 """Plain text in, plain text out."""
 
+import logging
 import os
 import threading
 from collections.abc import Iterable, Sequence
@@ -18,6 +19,8 @@ from nematus.inference.model_set import ModelSet, Segment, open_models
 from nematus.search.beam import Hypothesis
 from nematus.text.files import PathLike
 
+logger = logging.getLogger(__name__)
+
 _INPUT = "the input"
 
 
@@ -27,6 +30,7 @@ class Translation:
     score: float  # the log-probability, over length ** normalization_alpha
     tokens: list[str]
     source_tokens: list[str]  # each with its factors
+    cut_off: bool  # by translation_maxlen or max_ratio
     # With alignments=True. Both sides count their closing symbol.
     attention: np.ndarray | None = None  # [tokens + 1, source_tokens + 1]
     probabilities: np.ndarray | None = None  # [tokens + 1]
@@ -93,6 +97,10 @@ class Translator:
             segments = self._read(sentences)
             readings = [segment.readings for segment in segments]
             beams = [beam[:n] for beam in self._ensemble.search(readings, options, n > 1)]
+            if cut := [number for number, beam in enumerate(beams, 1) if not beam[0].ended]:
+                logger.warning(
+                    "%d translations were cut off, the first in sentence %d", len(cut), cut[0]
+                )
             rows = [
                 (segment, found)
                 for segment, beam in zip(segments, beams, strict=True)
@@ -132,6 +140,7 @@ class Translator:
     ) -> Translation:
         tokens = self._models.target.decode(found.words)
         text = self._models.plain_text(found.words) if self._raw else " ".join(tokens)
+        read = source.prepared.split()
         return Translation(
-            text, float(found.score), tokens, source.prepared.split(), *(alignment or ())
+            text, float(found.score), tokens, read, not found.ended, *(alignment or ())
         )

@@ -1,5 +1,6 @@
 """One model, built by the one command and then moved: from Python, and on the server's page."""
 
+import gc
 import json
 import logging
 import re
@@ -7,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -106,6 +108,23 @@ def test_a_model_without_a_pipeline_takes_prepared_text(command):
     assert found == list(map(str.strip, command("translate", "-m", RNN, "-i", TEXT / "test.zh")))
     with pytest.raises(NematusError, match="closed"):
         translator.translate([""])
+
+
+def test_loading_a_model_does_not_keep_the_one_before_in_memory():
+    first = Translator.load(RNN, raw=False)
+    decoder = weakref.ref(first._ensemble._searcher)
+    Translator.load(RNN, raw=False)
+    del first
+    gc.collect()
+    assert decoder() is None
+
+
+def test_a_translation_that_was_cut_off_is_reported(caplog):
+    with Translator.load(RNN, raw=False) as translator:
+        sentences = ["", lines_of(TEXT / "test.zh")[0]]
+        (blank,), (found,) = translator.n_best(sentences, 1, beam_size=1, translation_maxlen=2)
+    assert (blank.cut_off, found.cut_off) == (False, True)
+    assert "1 translations were cut off, the first in sentence 2" in caplog.text
 
 
 def test_precision_and_shortlist(folder, translator, command, tmp_path):
