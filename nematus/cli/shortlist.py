@@ -1,8 +1,10 @@
 """Learn a vocabulary shortlist for translate.py --shortlist, and save it beside the model."""
 
 import logging
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 
 from nematus.config.command_line import parse
 from nematus.config.encoding import EncodingOptions
@@ -12,6 +14,8 @@ from nematus.errors import NematusError
 from nematus.text.files import display_name, read_aligned, read_json
 
 logger = logging.getLogger(__name__)
+
+_JUDGED_PAIRS = 1_000
 
 
 @dataclass
@@ -40,7 +44,11 @@ def _training_corpus(config: str) -> list[str]:
     paths = saved.get("datasets") or [saved.get("source_dataset"), saved.get("target_dataset")]
     if not (isinstance(paths, list) and [type(path) for path in paths] == [str, str]):
         raise NematusError(f"{config} names no training corpus; give --datasets")
-    return paths
+    beside = [os.path.join(os.path.dirname(config), os.path.basename(path)) for path in paths]
+    for files in (paths, beside):  # the folder may have been moved
+        if all(map(os.path.exists, files)):
+            return files
+    raise NematusError(f"the training corpus ({', '.join(paths)}) is not there; give --datasets")
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -57,8 +65,16 @@ def main(argv: Sequence[str] | None = None) -> None:
         Pair(codec.encode_source(row[0], display_name(source), number), codec.encode_target(row[1]))
         for number, row in enumerate(read_aligned(source, target, encoding=options.encoding), 1)
     )
+    opening = list(islice(pairs, _JUDGED_PAIRS))
+    if {0, len(codec.sources)} & set(codec.mostly_unknown(opening)):
+        raise NematusError(
+            f"most words of {source} or {target} are unknown to the model; give --datasets the "
+            "source and then the target, prepared as the training data was"
+        )
     with staged(model_prefix(options.model) + SHORTLIST) as path, open(path, "wb") as file:
-        shortlist = learn_shortlist(pairs, codec, options.common, options.translations)
+        shortlist = learn_shortlist(
+            chain(opening, pairs), codec, options.common, options.translations
+        )
         if not shortlist.translations.any() and options.common < codec.target.size:
             raise NematusError(f"{source} and {target} have nothing to learn a shortlist from")
         shortlist.write(file)

@@ -101,3 +101,18 @@ def test_mistakes_with_a_shortlist_are_named(model, command, tmp_path):
         (tmp_path / "damaged").write_bytes(damaged)
         with pytest.raises(NematusError, match="damaged, or is not a shortlist"):
             command(*translate, tmp_path / "damaged", "-m", model)
+
+
+def test_no_shortlist_is_learnt_from_swapped_files(model, command):
+    with pytest.raises(NematusError, match="unknown to the model"):
+        command("shortlist", "-m", model, "--datasets", TEXT / "train.en", TEXT / "train.zh")
+    assert not list(model.parent.glob("*.npz"))
+
+
+def test_the_corpus_of_a_moved_model_is_found_beside_it(model, command):
+    with pytest.raises(NematusError, match="is not there; give --datasets"):
+        command("shortlist", "-m", model)
+    for name in ("train.zh", "train.en"):
+        shutil.copy(TEXT / name, model.parent)
+    command("shortlist", "-m", model, "--common", 8)
+    assert np.load(f"{model}.shortlist.npz")["translations"].any()
