@@ -25,7 +25,8 @@ logger = logging.getLogger(__name__)
 
 
 def last_checkpoints(prefix: str, count: int) -> list[str]:
-    updates = sorted(files.checkpoint_updates(prefix))
+    prefix = files.model_prefix(prefix)
+    updates = files.checkpoint_updates(prefix)
     if len(updates) < count:
         raise NematusError(f"{prefix} has {len(updates)} numbered checkpoints, not {count}")
     return [f"{prefix}-{update}" for update in updates[-count:]]

@@ -70,6 +70,8 @@ def test_only_like_models_are_averaged(command, run_folder, tmp_path):
     output = ("-o", tmp_path / "mean")
     with pytest.raises(NematusError, match="has 3 numbered checkpoints, not 4"):
         command("average", "-m", run_folder / "run", "--last", 4, *output)
+    with pytest.raises(NematusError, match="model has 1 numbered checkpoints, not 4"):
+        command("average", "-m", run_folder, "--last", 4, *output)
     model, other = CASES / "rnn" / "model-1500", copy_case("rnn", tmp_path / "other")
     with pytest.raises(NematusError, match="cannot average models that differ: --"):
         command("average", "-m", model, CASES / "rnn_stacked" / "model-1500", *output)
