@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from nematus import limits
 from nematus.corpus.encoding import Codec, Pair
 from nematus.errors import LineError
-from nematus.inference.model_set import Segment, check_length
+from nematus.inference.model_set import ModelSet, Segment, check_length
 from nematus.text.chinese.segmentation import HAN
 from nematus.text.factored import FACTOR_SEPARATOR
 from nematus.text.files import STANDARD_STREAM, read_lines
@@ -23,12 +23,17 @@ RAW_REMEDY = "Give --raw, or prepare it as the training data was"
 _RUNNING_TEXT = re.compile(rf"{HAN.pattern}[。，；？！,;?!]|(?:{HAN.pattern}){{8}}")
 
 
-def check_ahead(path: str, encoding: str) -> None:
-    """Read an ordinary file through, so that a bad line costs no hours of work before it."""
+def check_ahead(path: str, encoding: str, source_of: ModelSet | None = None) -> None:
+    """Read an ordinary file through, so that a bad line costs no hours of work before it.
+
+    Raw Chinese has no spaces, so only the pipelines of the models can count its tokens.
+    """
     if path != STANDARD_STREAM and os.path.isfile(path) and not path.startswith("/dev/"):
         for number, line in enumerate(read_lines(path, encoding), 1):
             if len(line) > limits.SENTENCE_TOKENS:
                 check_length(len(line.split()), limits.SENTENCE_TOKENS, path, number)
+                if source_of and source_of.pipelines:
+                    source_of.read_source(line, path, number, raw=True)
 
 
 def refuse_raw_chinese(

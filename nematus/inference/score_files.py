@@ -38,7 +38,7 @@ class _Row(NamedTuple):
 def score_files(options: ScoreOptions) -> None:
     with open_models(options, options.raw) as models:
         _require_one_standard_input(options.source, options.target)
-        check_ahead(options.source, options.encoding)
+        check_ahead(options.source, options.encoding, models)
         check_ahead(options.target, target_encoding(options.encoding))
         lines = read_aligned(options.source, options.target, encoding=options.encoding)
         rows = (
@@ -55,7 +55,7 @@ def rescore_file(options: RescoreOptions) -> None:
     encoding = target_encoding(options.encoding) if "," in options.encoding else UTF8
     with open_models(options, options.raw) as models:
         _require_one_standard_input(options.source, options.input)
-        check_ahead(options.source, options.encoding)
+        check_ahead(options.source, options.encoding, models)
         sources = list(read_lines(options.source, options.encoding))
 
         def row(number: int, line: str) -> _Row:

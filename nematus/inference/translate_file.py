@@ -91,7 +91,7 @@ def _settled(options: TranslateOptions) -> TranslateOptions:
 def _read_segments(options: TranslateOptions, models: ModelSet) -> Iterator[Segment]:
     """The input, whose opening is read and checked at once."""
     name, raw = display_name(options.input), options.raw
-    check_ahead(options.input, options.encoding)
+    check_ahead(options.input, options.encoding, models)
     texts = read_lines(options.input, options.encoding)
     lines = enumerate(map(" ".join, texts) if options.character_level else texts, 1)
     # No further than the first maxibatch: whoever writes to a pipe may be waiting for its answer.

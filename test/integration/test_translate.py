@@ -157,6 +157,14 @@ def test_a_late_line_over_the_limit_is_refused_before_tensorflow_loads(tmp_path)
     assert "numpy" in log and "tensorflow" not in log
 
 
+def test_a_late_raw_line_over_the_limit_is_refused_at_once(command, capsys, tmp_path):
+    source = write_lines(tmp_path / "in", ["我要书。", "我要书。" * 2000])
+    flags = ["--raw", "-i", source, "-b", 1, "--maxibatch_size", 1]
+    with pytest.raises(NematusError, match="line 2: .* over the limit"):
+        command("translate", "-m", ROOT / "test/samples/format_1/model-300", *flags)
+    assert not capsys.readouterr().out
+
+
 def test_a_failed_start_leaves_the_output_alone(command, tmp_path):
     """Fault 14 of the original."""
     model = copy_model(MODEL, tmp_path)
