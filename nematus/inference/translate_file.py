@@ -1,6 +1,7 @@
 """From a file of sentences to files of translations and alignments."""
 
 import logging
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
@@ -20,7 +21,7 @@ from nematus.inference.input_checks import (
 from nematus.inference.model_set import ModelSet, Segment, open_models
 from nematus.inference.streaming import in_maxibatches
 from nematus.search.beam import Hypothesis
-from nematus.text.files import display_name, open_output, read_lines
+from nematus.text.files import STANDARD_STREAM, display_name, open_output, read_lines
 
 logger = logging.getLogger(__name__)
 
@@ -77,6 +78,9 @@ def _settled(options: TranslateOptions) -> TranslateOptions:
         raise NematusError("-c does not go with --raw, where the model's pipeline splits the text")
     if options.is_sampling and options.shortlist is not None:
         raise NematusError("--shortlist is for beam search; samples come from all the words")
+    paths = options.output, options.output_alignment
+    if STANDARD_STREAM not in paths and len(set(map(os.path.abspath, paths))) == 1:
+        raise NematusError("-o and --output_alignment name the same file")
     if options.json_alignment and not options.output_alignment:
         logger.warning("--json_alignment does nothing without --output_alignment")
     if options.sampling_temperature != 1 and not options.is_sampling:

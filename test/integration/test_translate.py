@@ -165,6 +165,12 @@ def test_a_late_raw_line_over_the_limit_is_refused_at_once(command, capsys, tmp_
     assert not capsys.readouterr().out
 
 
+def test_translations_and_alignments_cannot_share_a_file(command, tmp_path):
+    both = tmp_path / "out"
+    with pytest.raises(NematusError, match="name the same file"):
+        command("translate", "-m", MODEL, "-i", TEXT / "test.zh", "-o", both, "-a", both)
+
+
 def test_a_failed_start_leaves_the_output_alone(command, tmp_path):
     """Fault 14 of the original."""
     model = copy_model(MODEL, tmp_path)
