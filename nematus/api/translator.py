@@ -70,7 +70,7 @@ class Translator:
         if not paths:
             raise NematusError("name at least one model")
         listed = "" if shortlist is True else os.fspath(shortlist) if shortlist else None
-        models = list(map(os.fspath, paths))
+        models = [os.fspath(each) for each in paths]
         return cls(DecodingOptions(models=models, precision=precision, shortlist=listed), raw)
 
     def translate(self, sentences: Iterable[str], **search: Any) -> list[str]:

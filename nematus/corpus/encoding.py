@@ -55,19 +55,14 @@ class Codec:
         sizes = [vocabulary.size for vocabulary in self.sources]
         return replace(options, source_vocab_sizes=sizes, target_vocab_size=self.target.size)
 
-    def encode_sources(
-        self, lines: Iterable[str], file: str, pipeline: Pipeline | None = None
-    ) -> Iterator[Sentence]:
+    def encode_sources(self, lines: Iterable[str], file: str) -> Iterator[Sentence]:
         for number, line in enumerate(lines, 1):
-            yield self.encode_source(line, file, number, pipeline)
+            yield self.encode_source(line, file, number)
 
-    def encode_source(
-        self, line: str, file: str, number: int, pipeline: Pipeline | None = None
-    ) -> Sentence:
-        """The line is raw text if there is a pipeline; `file` and `number` are for messages."""
+    def encode_source(self, line: str, file: str, number: int) -> Sentence:
+        """`file` and `number` are for messages."""
         try:
-            prepared = pipeline.encode_source(line) if pipeline else line
-            columns = split_columns(prepared, len(self.sources))
+            columns = split_columns(line, len(self.sources))
         except FactorError as error:
             raise LineError(file, number, str(error)) from None
         ids: list[int] = []

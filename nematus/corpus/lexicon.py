@@ -28,12 +28,12 @@ def learn_shortlist(pairs: Iterable[Pair], codec: Codec, common: int, each: int)
     """The `common` most frequent target words, and `each` more for every source word."""
     sources, targets = codec.sources[0].size, codec.target.size
     frequencies = np.zeros(targets, np.int64)
-    total = Counts(*np.zeros((2, 0), np.int64), np.zeros(0))
+    total = Counts(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
     for part in _parts(pairs, codec, frequencies):
         found = _align(part, targets)
         joined = Counts(*map(np.concatenate, zip(total, found, strict=True)))
         keys, kinds = np.unique(joined.sources * targets + joined.targets, return_inverse=True)
-        total = Counts(*np.divmod(keys, targets), np.bincount(kinds, joined.values))
+        total = Counts(keys // targets, keys % targets, np.bincount(kinds, joined.values))
         total, _ = _strongest(total, common + _SPARE * each)
 
     commonest = np.argsort(-frequencies, kind="stable")[:common]
@@ -76,7 +76,7 @@ def _align(part: list[tuple[np.ndarray, np.ndarray]], targets: int) -> Counts:
     starts = np.cumsum(rivals) - rivals  # each target token's links lie together
     keys, kinds = np.unique(links, return_inverse=True)
     sources, words = np.divmod(keys, targets)
-    counts = np.ones(len(keys))
+    counts: np.ndarray = np.ones(len(keys))
     chances = counts
     for _ in range(_ITERATIONS):
         shares = chances[kinds]
