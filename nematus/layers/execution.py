@@ -44,7 +44,7 @@ class Pass:
         """Factors of 0 and 1 / (1 - rate) that depend on the seed, the update and `name` alone."""
         if self.seed is None or not rate:
             return None
-        seed = self.seed + tf.constant([name_key(name) << 31, 0], tf.int64)
+        seed = self.seed + tf.constant([name_key(name), 0], tf.int64)  # XLA reads 32 bits of each
         # Drawing is the costly part, so each 32 bits serve two elements.
         size = tf.reduce_prod(shape)
         bits = tf.random.stateless_uniform([(size + 1) // 2], seed, None, None, tf.int32)

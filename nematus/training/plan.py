@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 
-from nematus.checkpoint.files import CONFIG, PIPELINE, PROGRESS, find_model, latest_checkpoint
+from nematus.checkpoint.files import BEST, CONFIG, PIPELINE, PROGRESS, find_model, latest_checkpoint
 from nematus.config.optimisation import SEEDS, check_update_files
 from nematus.config.option import options_of
 from nematus.config.saved import SavedConfig, check_dictionaries, with_saved_layout
@@ -117,6 +117,12 @@ def _chiefs_plan(options: TrainingOptions, cluster: Cluster) -> Iterator[Plan]:
 
 
 def _check_outputs(options: TrainingOptions) -> None:
+    best_models = {os.path.realpath(options.saveto + suffix) for suffix in BEST}
+    if options.map_decay_c and os.path.realpath(options.prior_model or "") in best_models:
+        raise NematusError(
+            f"--model {options.saveto} would replace --prior_model {options.prior_model}, "
+            "which resuming needs; choose another prefix"
+        )
     output = options.print_per_token_pro or options.saveto + CONFIG
     inputs = [options.source_dataset, options.target_dataset, options.pipeline]
     if any(same_path(output, path) for path in [*options.dictionaries, *inputs] if path):

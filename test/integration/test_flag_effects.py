@@ -90,6 +90,12 @@ def test_idle_model_flags_are_pointed_out(flags, command, caplog, tmp_path):
     assert f"{flags[-2]} has no effect" in caplog.text
 
 
+def test_a_run_cannot_replace_its_prior(command, tmp_path):
+    prior = ["--prior_model", tmp_path / "model", "--map_decay_c", 1]
+    with pytest.raises(NematusError, match="would replace --prior_model"):
+        command("train", *toy_training(tmp_path), *prior)
+
+
 def test_a_prior_is_checked_like_a_reloaded_model(command, tmp_path):
     flags = [*toy_training(tmp_path), "--prior_model", RNN, "--finish_after", 1]
     with pytest.raises(NematusError, match="--output_hidden_activation is relu, but tanh"):

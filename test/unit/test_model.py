@@ -214,3 +214,12 @@ def test_steps_give_what_teacher_forcing_gives(options):
     for token, expected in zip(batch.target.previous, forced, strict=True):
         features, _, state = model.step(memory, state, tf.constant([token]))
         assert np.allclose(features[0], expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+def test_each_name_has_its_own_mask(compiled):
+    def masks(seed):
+        return tf.stack([Pass(seed).dropout_mask(f"layer {n}", 0.5, [64]) for n in range(12)])
+
+    drawn = tf.function(masks, jit_compile=compiled, autograph=False)(tf.constant([1, 2], tf.int64))
+    assert len(np.unique(drawn, axis=0)) == 12
