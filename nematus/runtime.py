@@ -75,7 +75,8 @@ def start_tensorflow(core_per_batch: bool = True, batches_at_once: int | None = 
     if not gpus:  # oneDNN's product with a fused bias is slower than the two apart
         tf.config.optimizer.set_experimental_options({"remapping": False})
     for gpu in gpus:
-        tf.config.experimental.set_memory_growth(gpu, True)
+        with suppress(RuntimeError, ValueError):  # a calling program has set the GPU up
+            tf.config.experimental.set_memory_growth(gpu, True)
     threads = 0  # TensorFlow's own choice
     if batches_at_once:
         threads = max(1, _cores() // batches_at_once)

@@ -15,6 +15,7 @@ from nematus.config.inference import DecodingOptions, SearchOptions
 from nematus.errors import NematusError
 from nematus.inference.formats import Alignment
 from nematus.inference.input_checks import OPENING_LINES, refuse_raw_chinese
+from nematus.inference.loading import load_ensemble
 from nematus.inference.model_set import ModelSet, Segment, open_models
 from nematus.search.beam import Hypothesis
 from nematus.text.files import PathLike
@@ -43,12 +44,7 @@ class Translator:
         with ExitStack() as on_failure:
             self._models: ModelSet = on_failure.enter_context(open_models(options, raw))
             self._models.require_one_target()
-            loaded = self._models.load()
-            from nematus.inference.aligner import Aligner
-            from nematus.inference.ensemble import Ensemble
-
-            self._ensemble = Ensemble(loaded, self._models.codecs, self._models.shortlist)
-            self._aligner = Aligner(loaded, self._models.codecs)
+            self._ensemble, self._aligner = load_ensemble(self._models)
             self._resources = on_failure.pop_all()
         self._raw, self._is_open, self._turn = raw, True, threading.Lock()
 
@@ -97,7 +93,7 @@ class Translator:
             segments = self._read(sentences)
             readings = [segment.readings for segment in segments]
             beams = [beam[:n] for beam in self._ensemble.search(readings, options, n > 1)]
-            if cut := [number for number, beam in enumerate(beams, 1) if not beam[0].ended]:
+            if cut := [number for number, beam in enumerate(beams, 1) if beam[0].cut_off]:
                 logger.warning(
                     "%d translations were cut off, the first in sentence %d", len(cut), cut[0]
                 )
@@ -142,5 +138,5 @@ class Translator:
         text = self._models.plain_text(found.words) if self._raw else " ".join(tokens)
         read = source.prepared.split()
         return Translation(
-            text, float(found.score), tokens, read, not found.ended, *(alignment or ())
+            text, float(found.score), tokens, read, found.cut_off, *(alignment or ())
         )

@@ -24,9 +24,12 @@ class ShortlistOptions(EncodingOptions):
 
     model: str = option(
         "",
-        f"the prefix of a saved model; the list is saved as PREFIX{SHORTLIST}",
+        "a saved model's prefix or folder",
         flags=["-m", "--model"],
         required=True,
+    )
+    output: str | None = option(
+        None, f"where to save the list (default: PREFIX{SHORTLIST})", flags=["-o", "--output"]
     )
     datasets: list[str] | None = option(
         None, "a prepared corpus (default: the one that the model was trained on)", nargs=2
@@ -71,11 +74,12 @@ def main(argv: Sequence[str] | None = None) -> None:
             f"most words of {source} or {target} are unknown to the model; give --datasets the "
             "source and then the target, prepared as the training data was"
         )
-    with staged(model_prefix(options.model) + SHORTLIST) as path, open(path, "wb") as file:
+    output = options.output or model_prefix(options.model) + SHORTLIST
+    with staged(output) as path, open(path, "wb") as file:
         shortlist = learn_shortlist(
             chain(opening, pairs), codec, options.common, options.translations
         )
         if not shortlist.translations.any() and options.common < codec.target.size:
             raise NematusError(f"{source} and {target} have nothing to learn a shortlist from")
         shortlist.write(file)
-    logger.info("Saved %s", model_prefix(options.model) + SHORTLIST)
+    logger.info("Saved %s", output)

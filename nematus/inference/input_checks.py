@@ -23,12 +23,16 @@ RAW_REMEDY = "Give --raw, or prepare it as the training data was"
 _RUNNING_TEXT = re.compile(rf"{HAN.pattern}[。，；？！,;?!]|(?:{HAN.pattern}){{8}}")
 
 
+def can_read_twice(path: str) -> bool:
+    return path != STANDARD_STREAM and os.path.isfile(path) and not path.startswith("/dev/")
+
+
 def check_ahead(path: str, encoding: str, source_of: ModelSet | None = None) -> None:
     """Read an ordinary file through, so that a bad line costs no hours of work before it.
 
     Raw Chinese has no spaces, so only the pipelines of the models can count its tokens.
     """
-    if path != STANDARD_STREAM and os.path.isfile(path) and not path.startswith("/dev/"):
+    if can_read_twice(path):
         for number, line in enumerate(read_lines(path, encoding), 1):
             if len(line) > limits.SENTENCE_TOKENS:
                 check_length(len(line.split()), limits.SENTENCE_TOKENS, path, number)

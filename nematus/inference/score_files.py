@@ -1,5 +1,6 @@
 """Scoring sentence pairs and n-best lists, with a column of costs for each model."""
 
+from collections import deque
 from collections.abc import Iterable
 from itertools import chain, islice
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from nematus.inference.formats import parse_n_best, spaced
 from nematus.inference.input_checks import (
     OPENING_LINES,
     RAW_REMEDY,
+    can_read_twice,
     check_ahead,
     refuse_raw_chinese,
 )
@@ -40,7 +42,10 @@ def score_files(options: ScoreOptions) -> None:
         _require_one_standard_input(options.source, options.target)
         check_ahead(options.source, options.encoding, models)
         check_ahead(options.target, target_encoding(options.encoding))
-        lines = read_aligned(options.source, options.target, encoding=options.encoding)
+        paths = options.source, options.target
+        if all(map(can_read_twice, paths)):  # unequal lengths show before any work
+            deque(read_aligned(*paths, encoding=options.encoding), maxlen=0)
+        lines = read_aligned(*paths, encoding=options.encoding)
         rows = (
             _Row([target.strip()] * options.verbose, (number, source), (number, target))
             for number, (source, target) in enumerate(lines, 1)

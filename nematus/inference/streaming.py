@@ -27,7 +27,7 @@ def in_maxibatches(
     for maxibatch in chunks(sentences, options.minibatch_size * options.maxibatch_size):
         translations = translate(maxibatch, done)
         for line, hypotheses in enumerate(translations, done + 1):
-            if not hypotheses[0].ended:
+            if hypotheses[0].cut_off:
                 cut_off, first_cut_off = cut_off + 1, first_cut_off or line
         logger.info("Translated %d sents", done + len(maxibatch))
         yield done, maxibatch, translations

@@ -18,6 +18,7 @@ from nematus.inference.input_checks import (
     refuse_raw_chinese,
     warn_if_mostly_unknown,
 )
+from nematus.inference.loading import load_ensemble
 from nematus.inference.model_set import ModelSet, Segment, open_models
 from nematus.inference.streaming import in_maxibatches
 from nematus.search.beam import Hypothesis
@@ -35,12 +36,7 @@ def translate_file(options: TranslateOptions) -> None:
         aligned = options.output_alignment and stack.enter_context(
             open_output(options.output_alignment)
         )
-        loaded = models.load()
-        from nematus.inference.aligner import Aligner
-        from nematus.inference.ensemble import Ensemble
-
-        ensemble = Ensemble(loaded, models.codecs, models.shortlist)
-        aligner = Aligner(loaded, models.codecs)
+        ensemble, aligner = load_ensemble(models)
 
         def translate(maxibatch: list[Segment], first: int) -> list[list[Hypothesis]]:
             readings = [segment.readings for segment in maxibatch]

@@ -30,7 +30,12 @@ class Candidates(NamedTuple):
 class Hypothesis(NamedTuple):
     words: list[int]  # without the closing symbol
     score: np.float32
-    ended: bool = True  # False when the length limit cut it off
+    ended: bool = True  # False when it reached the length limit
+    overtaken: bool = False  # whether it won only because a likelier one did
+
+    @property
+    def cut_off(self) -> bool:
+        return self.overtaken or not self.ended
 
 
 def beam_search(
@@ -80,6 +85,9 @@ def beam_search(
                         *(part[row, live[row]] for part in (scores, parents, words)), strict=True
                     )
                 ]
+            elif scores[row, live[row]].max(initial=-np.inf) > ended_scores[row, -1]:
+                found = results[active[row]]
+                found[:] = [each._replace(overtaken=True) for each in found]
             live[row] = False
         going_on = np.flatnonzero(live.any(1)).astype(np.int32)
         active, ended_scores = active[going_on], ended_scores[going_on]

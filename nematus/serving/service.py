@@ -11,6 +11,7 @@ from nematus.config.serving import ServerOptions
 from nematus.errors import LineError, NematusError
 from nematus.inference.formats import Alignment
 from nematus.inference.input_checks import OPENING_LINES, refuse_raw_chinese
+from nematus.inference.loading import load_ensemble
 from nematus.inference.model_set import ModelSet, Segment, TooLong
 from nematus.runtime import workers
 from nematus.search.beam import Hypothesis
@@ -50,12 +51,7 @@ class Service:
             models.close()
             models.require_one_format()
             logger.info("Only prepared text can be translated: %s", error)
-        loaded = models.load()
-        from nematus.inference.aligner import Aligner
-        from nematus.inference.ensemble import Ensemble
-
-        self._ensemble = Ensemble(loaded, models.codecs, models.shortlist)
-        self._aligner = Aligner(loaded, models.codecs)
+        self._ensemble, self._aligner = load_ensemble(models)
         self._warm_up()
         self._batcher = Batcher(self._translate, options.minibatch_size, workers())
 
@@ -135,7 +131,7 @@ class Service:
 
         def entry(found: Hypothesis) -> dict[str, Any]:
             text = self._plain_text(found.words) if request.is_raw else tokens(found.words)
-            return {"translation": text} | ({} if found.ended else {"cut_off": True})
+            return {"translation": text} | ({"cut_off": True} if found.cut_off else {})
 
         result = entry(hypotheses[0])
         if "n_best" in request.model_fields_set:

@@ -64,8 +64,9 @@ def test_a_shortlist_keeps_the_translations_whatever_the_batch(model, command):
 
 @pytest.mark.parametrize("precision", ["float32", "int8"])
 def test_only_listed_words_are_written(precision, model, command):
-    command("shortlist", "-m", model, *CORPUS, "--common", 0, "--translations", 1)
-    flags = ["--shortlist", f"{model}.shortlist.npz", "--precision", precision, "--suppress-unk"]
+    path = model.with_name("elsewhere")
+    command("shortlist", "-m", model, *CORPUS, "--common", 0, "--translations", 1, "-o", path)
+    flags = ["--shortlist", path, "--precision", precision, "--suppress-unk"]
     lines = command("translate", "-m", model, *SEARCH, *flags, "-k", 12)
     codec, table = SavedModel.open(str(model)).codec, np.load(flags[1])["translations"]
     sources = (TEXT / "test.zh").read_text(encoding="utf-8").splitlines()

@@ -112,3 +112,13 @@ def test_samples_follow_the_distribution(members, temperature, banned):
     shares = np.bincount(words, minlength=130) / 4000
     assert shares == pytest.approx(expected / expected.sum(), abs=0.03)
     assert np.allclose(found.scores.numpy().ravel(), members * np.log(tempered[words]), atol=1e-5)
+
+
+@pytest.mark.parametrize("live_score, cut_off", [(-1.0, True), (-9.0, False)])
+def test_a_fragment_that_wins_by_the_length_limit_is_reported(live_score, cut_off):
+    def step(beams):
+        ending = -5.0 if beams.tokens[0] < 0 else -np.inf
+        return Candidates(np.array([[live_score, ending]]), np.array([[0, 0]]), np.array([[3, 0]]))
+
+    ((best,),) = beam_search(step, 1, beam_size=2, max_length=4, alpha=1.0, n_best=False)
+    assert (best.words, best.ended, best.cut_off) == ([], True, cut_off)
