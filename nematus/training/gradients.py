@@ -91,7 +91,11 @@ class Gradients:
             self.of_shard = tf.function(self._slope, jit_compile=True, autograph=False)
         else:
             self._shards = min(workers(), _MOST_SHARDS)
-            self._shapes = BlockShapes() if self._compilation is Compilation.BLOCKS else EXACT
+            # The candidates of minimum risk training would hardly ever repeat a shape.
+            is_padded = (
+                self._compilation is Compilation.BLOCKS or options.loss_function == MINIMUM_RISK
+            )
+            self._shapes = BlockShapes() if is_padded else EXACT
             self.of_shard = Graph(self._slope)
         self._sum_shards, self._sum_sub_batches = Graph(self._sum), Graph(self._sum)
 

@@ -17,12 +17,12 @@ FILE_EVENTS = ("os.rename", "os.remove", "os.rmdir")
 
 
 def die_at(kind, number, signal_number=signal.SIGKILL):
-    """At the n-th change to a `file` name or `log` line from the first update, or, for `start`, at
-    the n-th of either from the beginning."""
+    """At the n-th change to a `file` name, such change within a `save`, or `log` line from the first
+    update; or, for `start`, at the n-th change or line from the beginning."""
     steps, started = count(1), []
 
-    def step(its_kind):
-        if (kind == "start" or (started and its_kind == kind)) and next(steps) == number:
+    def step(*its_kinds):
+        if (kind == "start" or (started and kind in its_kinds)) and next(steps) == number:
             os.kill(os.getpid(), signal_number)
 
     class Watcher(logging.Handler):
@@ -31,8 +31,12 @@ def die_at(kind, number, signal_number=signal.SIGKILL):
                 started.append(True)
             step("log")
 
+    def audit(event, arguments):
+        if event in FILE_EVENTS:
+            step("file", "save" if ".saving-" in str(arguments) else None)
+
     logging.getLogger("nematus").addHandler(Watcher())
-    sys.addaudithook(lambda event, _: step("file") if event in FILE_EVENTS else None)
+    sys.addaudithook(audit)
 
 
 def train(request):

@@ -84,9 +84,9 @@ def test_a_killed_worker_leaves_a_checkpoint_to_resume_from(train, alone, tmp_pa
     assert models(tmp_path / "0") == ["model-3"]
 
     # From here on, the second worker has its seed, like all else, from the chief's checkpoint.
-    stopped = train(tmp_path, {}, {"kill_at": ("log", 4, signal.SIGTERM)})
+    stopped = train(tmp_path, {}, {"kill_at": ("log", 2, signal.SIGTERM)})
     assert [status for status, _ in stopped] == [128 + signal.SIGTERM] * 2
-    assert models(tmp_path / "0") == ["model", "model-3", "model-7"]
+    assert models(tmp_path / "0") == ["model", "model-3", "model-5"]
 
     assert [status for status, _ in train(tmp_path, {}, {"devices": 2})] == [0, 0]
     assert_close(arrays(tmp_path / "0" / LAST), alone[0])

@@ -12,7 +12,7 @@ from training_support import VALIDATION, arrays, forked_training, models, progre
 from support import TEXT, toy_training, write_lines
 
 # A checkpoint is complete by the sixth line of the log, so those kills always move the run on.
-KILL_POINTS = {"start": (1, 5), "file": (1, 40), "log": (6, 12)}
+KILL_POINTS = {"start": (1, 5), "file": (1, 40), "save": (1, 20), "log": (6, 12)}
 ARCHITECTURES = {
     "rnn": ["--use_dropout", "--dropout_source", 0.1],
     "transformer": [
@@ -53,7 +53,7 @@ def test_a_run_killed_ten_times_equals_an_unbroken_one(architecture, train, tmp_
     assert train(*toy_training(whole), *flags)[0] == 0
 
     draw, in_mid_save, starts = random.Random(architecture), 0, set()
-    for kind in ["file", "log", "file", "start", "log"] * 2:
+    for kind in ["save", "log", "file", "start", "log", "save", "log", "start", "save", "log"]:
         point = (kind, draw.randint(*KILL_POINTS[kind]))
         status, log = train(*toy_training(broken), *flags, kill_at=point)
         assert status == -signal.SIGKILL, log
