@@ -139,3 +139,16 @@ def test_verbose_logs_the_models_options(caplog, monkeypatch):
             caplog.handler.setLevel(logging.DEBUG)
             translate.main(["-m", str(RNN), "-i", str(TEXT / "test.zh"), *flags])
         assert ("state_size=14" in caplog.text) == bool(flags)
+
+
+def test_resuming_computes_only_the_updates_that_remain(command, tmp_path, monkeypatch):
+    updates = []
+    monkeypatch.setattr(
+        "nematus.training.update.Updater.__call__",
+        lambda _, pairs, seed, update: updates.append((update, pairs)) or 1.0,
+    )
+    flags = [*toy_training(tmp_path), "--reload", "--finish_after"]
+    command("train", *flags, 5)
+    command("train", *flags, 7)
+    command("train", *flags, 7, "--model", tmp_path / "unbroken")
+    assert updates[:7] == updates[7:]

@@ -8,18 +8,22 @@ import sys
 import threading
 from importlib import import_module
 
+import numpy as np
 import pytest
 
 from nematus import limits
 from nematus.errors import NematusError
-from support import ROOT, run
+from support import CASES, ROOT, TEXT, run
 
+MODEL = CASES / "rnn/model-1500"
 TEXTS = {
     "zh": "我 去 銀行\n他 喜歡 茶\n",
     "en": "I go to the big ba@@ nk .\nHe likes his green tea .\n",
     "tsv": "1\tI go to the bank.\t我去銀行\n2\tHe likes tea.\t他喜歡茶\n",
     "sgm": '<doc docid="d">\n<seg id="1">我 去</seg>\n<seg id="2">茶</seg>\n</doc>\n',
     "align": "0 ||| UNK ||| 0.1 ||| 茶 ||| 2 2\n0.9 0.1\n0.2 0.8\n",
+    "toy_zh": "我 要 茶\n",
+    "toy_en": "i want tea\n",
     "probs": "喜歡 茶\nlikes tea\n0.5 0.25 1\n",
 }
 # {name} is a file, <name is standard input, and OUT is the folder to write.
@@ -41,6 +45,8 @@ COMMANDS = [
     "preprocess corpus zh en --out OUT",
     "copy_unknown_words -i {align}",
     "visualize_probs -i {probs}",
+    "plot_heatmap -i {align} -o OUT/plot.png",
+    "shortlist -m MODEL --datasets {toy_zh} {toy_en} -o OUT/list --common 1",
 ]
 
 
@@ -88,19 +94,25 @@ def result(tmp_path, monkeypatch, capsys):
         before = sorted(folder.iterdir())
         folder.chmod(0o555)
         command, *arguments = line.format(**names).split()
+        arguments = [str(MODEL) if word == "MODEL" else word for word in arguments]
         with open("stdin") as stdin:
             monkeypatch.setattr(sys, "stdin", stdin)
             monkeypatch.setattr("signal.signal", lambda *_: None)
             import_module(f"nematus.cli.{command}").main([*arguments, *flags])
         assert sorted(folder.iterdir()) == before  # the superuser could have written there
         outputs = {
-            path.name.replace(".gz", ""): path.read_text("utf-8")
-            for path in (folder / "OUT").iterdir()
+            path.name.replace(".gz", ""): content(path) for path in (folder / "OUT").iterdir()
         }
         outputs["stdout"] = capsys.readouterr().out.replace(folder.name, "").replace(".gz", "")
         return {name: words_by_line(text) for name, text in outputs.items()}
 
     return call
+
+
+def content(path):
+    if path.name == "list":
+        return str(np.load(path)["translations"].tolist())
+    return path.read_text("latin-1" if path.suffix == ".png" else "utf-8")
 
 
 def words_by_line(text):
@@ -160,11 +172,31 @@ def test_a_huge_input_is_refused_without_being_read(tmp_path, arguments, message
         file.write("\n")
         file.truncate(8 << 30)  # sparse
 
+    assert message in refusal_in_little_memory(*arguments.split(), tmp_path / "huge")
+
+
+def refusal_in_little_memory(script, *arguments):
+    """Too little for TensorFlow, so the refusal comes before that loads."""
+
     def cap_memory():
         resource.setrlimit(resource.RLIMIT_AS, (400 << 20, 400 << 20))
 
-    script, *flags = arguments.split()
-    line = [sys.executable, ROOT / script, *flags, tmp_path / "huge"]
-    refusal = subprocess.run(line, capture_output=True, text=True, preexec_fn=cap_memory)
+    line = [sys.executable, ROOT / script, *arguments]
+    env = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    refusal = subprocess.run(line, capture_output=True, text=True, preexec_fn=cap_memory, env=env)
     assert refusal.returncode == 1
-    assert message in refusal.stderr
+    return refusal.stderr
+
+
+def test_long_sentences_wide_beams_and_large_bags_are_refused_in_little_memory(tmp_path):
+    long, bag = tmp_path / "long", tmp_path / "bag"
+    long.write_text("a\n" + "a " * 400_000)
+    bag.write_text("a\n" + "+".join("a" * 400_000))
+    translate = ["nematus/translate.py", "-m", MODEL, "-i", long]
+    assert "line 2: 400,000 tokens" in refusal_in_little_memory(*translate)
+    assert "at most 1,000" in refusal_in_little_memory(*translate, "-k", "1000000")
+    train = ["nematus/train.py", "--datasets", bag, bag, "--bag_factors", "0"]
+    train += ["--dictionaries", TEXT / "zh.json", TEXT / "en.json", "--model", tmp_path / "model"]
+    message = refusal_in_little_memory(*train)
+    assert "line 2" in message
+    assert "10,000" in message
