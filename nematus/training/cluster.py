@@ -5,7 +5,7 @@ import logging
 import os
 import signal
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -68,7 +68,7 @@ class Cluster:
     def _exchange(self, messages: Sequence[np.ndarray]) -> list[np.ndarray]:
         """Send each worker its message, and give the one from each."""
         submit, links = self._threads.submit, self._links.items()
-        sent = [submit(link.send, messages[rank].data) for rank, link in links]
+        sent: list[Future[Any]] = [submit(link.send, messages[rank].data) for rank, link in links]
         received = {rank: submit(link.receive) for rank, link in links}
         for each in as_completed([*sent, *received.values()]):
             each.result()

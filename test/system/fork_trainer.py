@@ -17,7 +17,7 @@ FILE_EVENTS = ("os.rename", "os.remove", "os.rmdir")
 
 
 def die_at(kind, number, signal_number=signal.SIGKILL):
-    """At the n-th change to a `file` name, such change within a `save`, or `log` line from the first
+    """At the n-th change to a `file` name, one within a `save`, or `log` line from the first
     update; or, for `start`, at the n-th change or line from the beginning."""
     steps, started = count(1), []
 
