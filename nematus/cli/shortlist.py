@@ -34,7 +34,7 @@ class ShortlistOptions(EncodingOptions):
     datasets: list[str] | None = option(
         None, "a prepared corpus (default: the one that the model was trained on)", nargs=2
     )
-    common: int = option(500, "frequent words that any translation may use", check=NOT_NEGATIVE)
+    common: int = option(2000, "frequent words that any translation may use", check=NOT_NEGATIVE)
     translations: int = option(
         50,
         "further words that each source word allows",
