@@ -41,7 +41,7 @@ def test_a_character_without_homophones_stays():
     assert with_typos(["能𠮷"], 1.0, seed=1) == ["能𠮷"]
 
 
-@settings(deadline=None)
+@settings(derandomize=True, database=None, deadline=None)
 @given(
     st.text(st.sampled_from("我银行們〇\uf900\ufa6e\U0002f800\U0003fffd|+@ Ａ，") | st.characters())
 )
