@@ -10,6 +10,7 @@ from nematus.text.files import STANDARD_STREAM
 
 BEAM_SEARCH, SAMPLING = "beam_search", "sampling"
 SHORTLIST = ".shortlist.npz"
+BEAM_WIDTH = Check(f"above 0 and at most {WIDEST_BEAM:,}", lambda size: 0 < size <= WIDEST_BEAM)
 
 
 def normalization_option(*short_flags: str) -> Any:
@@ -59,7 +60,7 @@ class SearchOptions(BatchOptions):
         5,
         f"width of the beam, or samples drawn for each sentence; at most {WIDEST_BEAM:,}",
         flags=["-k", "--beam_size"],
-        check=Check(f"above 0 and at most {WIDEST_BEAM:,}", lambda size: 0 < size <= WIDEST_BEAM),
+        check=BEAM_WIDTH,
     )
     translation_maxlen: int = length_limit_option()
     max_ratio: float = option(

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from nematus.config.inference import BEAM_SEARCH, SAMPLING, WIDEST_BEAM
-from nematus.config.option import NOT_NEGATIVE, POSITIVE, Check, Options, one_of, option
+from nematus.config.inference import BEAM_SEARCH, BEAM_WIDTH, SAMPLING, WIDEST_BEAM
+from nematus.config.option import NOT_NEGATIVE, POSITIVE, Options, one_of, option
 from nematus.errors import NematusError
 
 RANDOMLY = "randomly_sample"
@@ -86,7 +86,7 @@ class RiskOptions(Options):
         100,
         f"candidate translations to generate for each sentence; at most {WIDEST_BEAM:,}",
         old=["mrt_samples"],
-        check=Check(f"above 0 and at most {WIDEST_BEAM:,}", lambda size: 0 < size <= WIDEST_BEAM),
+        check=BEAM_WIDTH,
     )
     sample_way: str = option(
         BEAM_SEARCH,
