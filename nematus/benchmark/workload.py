@@ -10,7 +10,7 @@ import numpy as np
 from nematus.checkpoint.files import CONFIG
 from nematus.config.model import ModelOptions
 from nematus.config.option import options_of
-from nematus.config.saved import SavedConfig
+from nematus.config.saved import corpus_files
 from nematus.config.training import TrainingOptions
 from nematus.errors import NematusError
 from nematus.inference.saved_model import SavedModel, named_weights
@@ -69,22 +69,14 @@ class Workload:
         return cls(model, TrainingOptions.known_values(saved))
 
     def corpus(self) -> list[str]:
-        """The training files, which are sought where the dictionaries are."""
-        config = SavedConfig.read(self.model.prefix + CONFIG)
-        sides = [self.config.get(f"{side}_dataset", "") for side in ("source", "target")]
-        recorded = self.config.get("datasets") or sides
-        try:
-            return [config.dictionary_files(path)[0] for path in recorded]
-        except NematusError:
-            raise NematusError(
-                f"{config.path}: the training corpus {recorded} is missing; "
-                "put a copy beside the model"
-            ) from None
+        return corpus_files(self.model.prefix + CONFIG, self.config, "put a copy beside the model")
 
     def training_flags(self, **changes: Any) -> list[str]:
-        """The flags that train such a model anew, but for those that would give a default."""
+        """The flags that train such a model anew with Adam, less those that give a default."""
         options = self.model.options
-        values = {name: self.config[name] for name in _RECIPE + _SCHEDULE if name in self.config}
+        is_ours_alone = self.config.get("learning_schedule") == "linear"
+        kept = _RECIPE if is_ours_alone else _RECIPE + _SCHEDULE
+        values = {name: self.config[name] for name in kept if name in self.config}
         values |= {each.name: getattr(options, each.name) for each in options_of(ModelOptions)}
         values["datasets"] = self.corpus()
         values["shuffle_each_epoch"] = False  # so that every program gets the same batches

@@ -1,7 +1,6 @@
 """Learn a vocabulary shortlist for translate.py --shortlist, and save it beside the model."""
 
 import logging
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -42,28 +41,20 @@ class ShortlistOptions(EncodingOptions):
     )
 
 
-def _training_corpus(config: str) -> list[str]:
-    saved = read_json(config, "model config")
-    paths = saved.get("datasets") or [saved.get("source_dataset"), saved.get("target_dataset")]
-    if not (isinstance(paths, list) and [type(path) for path in paths] == [str, str]):
-        raise NematusError(f"{config} names no training corpus; give --datasets")
-    beside = [os.path.join(os.path.dirname(config), os.path.basename(path)) for path in paths]
-    for files in (paths, beside):  # the folder may have been moved
-        if all(map(os.path.exists, files)):
-            return files
-    raise NematusError(f"the training corpus ({', '.join(paths)}) is not there; give --datasets")
-
-
 def main(argv: Sequence[str] | None = None) -> None:
     options = ShortlistOptions(**parse(ShortlistOptions, argv, __doc__))
     from nematus.checkpoint.files import CONFIG, model_prefix, staged
+    from nematus.config.saved import corpus_files
     from nematus.corpus.encoding import Pair
     from nematus.corpus.lexicon import learn_shortlist
     from nematus.inference.saved_model import SavedModel
 
     saved = SavedModel.open(options.model)
     codec = saved.codec
-    source, target = options.datasets or _training_corpus(saved.prefix + CONFIG)
+    config = saved.prefix + CONFIG
+    source, target = options.datasets or corpus_files(
+        config, read_json(config, "model config"), "give --datasets"
+    )
     pairs = (
         Pair(codec.encode_source(row[0], display_name(source), number), codec.encode_target(row[1]))
         for number, row in enumerate(read_aligned(source, target, encoding=options.encoding), 1)

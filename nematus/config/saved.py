@@ -1,7 +1,7 @@
 """The JSON config beside a saved model, which the original reads too."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path, PureWindowsPath
 from typing import Any, TypeVar
@@ -81,15 +81,11 @@ class SavedConfig:
         return cls(path, options, digests, smoothing > 0, legacy.scales_at_test_time(saved))
 
     def dictionary_files(self, recorded: str) -> list[str]:
-        """As recorded; relative to a folder above the model; or, for a moved model, beside it."""
-        config = Path(self.path)
-        above = [folder / recorded for folder in config.absolute().parents]
-        name = PureWindowsPath(recorded).name  # splits at both kinds of slash
+        places = _places(self.path, recorded)
         # A model that was set aside lies one folder deeper; only a digest makes that guess safe.
-        beside = [config.parent / name]
         if all(self.digests):
-            beside.append(config.absolute().parent.parent / name)
-        places = list(dict.fromkeys(map(str, [Path(recorded), *above, *beside])))
+            places.append(str(Path(self.path).absolute().parent.parent / Path(places[-1]).name))
+        places = list(dict.fromkeys(places))
         if recorded.endswith(".pkl"):
             places = [place.removesuffix(".pkl") + ".json" for place in places] + places
         found = list(filter(os.path.isfile, places))
@@ -113,6 +109,24 @@ class SavedConfig:
                     f"the model does not fit the options: --{name} is {ours}, "
                     f"but {theirs} in {self.path}"
                 )
+
+
+def _places(config: str, recorded: str) -> list[str]:
+    """As recorded; relative to a folder above the model; or, for a moved model, beside it."""
+    above = [folder / recorded for folder in Path(config).absolute().parents]
+    name = PureWindowsPath(recorded).name  # splits at both kinds of slash
+    return list(map(str, [Path(recorded), *above, Path(config).parent / name]))
+
+
+def corpus_files(config: str, saved: Mapping[str, Any], remedy: str) -> list[str]:
+    """Both sides of the text that a saved config was trained on. `remedy` ends any message."""
+    paths = saved.get("datasets") or [saved.get("source_dataset"), saved.get("target_dataset")]
+    if not (isinstance(paths, list) and [type(path) for path in paths] == [str, str]):
+        raise NematusError(f"{config} names no training corpus; {remedy}")
+    for files in zip(*(_places(config, path) for path in paths), strict=True):
+        if all(map(os.path.isfile, files)):
+            return list(files)
+    raise NematusError(f"the training corpus ({', '.join(paths)}) is not there; {remedy}")
 
 
 def _is_pickle(path: str) -> bool:

@@ -111,6 +111,7 @@ def test_no_shortlist_is_learnt_from_swapped_files(model, command):
 
 
 def test_the_corpus_of_a_moved_model_is_found_beside_it(model, command):
+    (model.parent.parent / "text/train.zh").unlink()
     with pytest.raises(NematusError, match="is not there; give --datasets"):
         command("shortlist", "-m", model)
     for name in ("train.zh", "train.en"):
