@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -39,6 +40,8 @@ class Slope(NamedTuple):
 # Below this size of vocabulary, compiling blocks costs more than it saves.
 _TINY_VOCABULARY = 1000
 _MOST_SHARDS = 64
+# Beyond this many target words times the state's width, activations take over a gigabyte.
+_LARGE_SUB_BATCH = 2_600_000
 _SEED_STRIDE = 0x9E3779B9  # odd and large, so that runs with nearby seeds share no dropout
 
 
@@ -97,7 +100,8 @@ class Gradients:
             )
             self._shapes = BlockShapes() if is_padded else EXACT
             self.of_shard = Graph(self._slope)
-        self._sum_shards, self._sum_sub_batches = Graph(self._sum), Graph(self._sum)
+        self._sum_shards = cache(lambda _count: Graph(self._sum))
+        self._sum_sub_batches = Graph(self._sum)
 
     def __call__(
         self,
@@ -115,21 +119,31 @@ class Gradients:
         for number, terms in enumerate(sub_batches, first):
             # Each shard's dropout is its own. XLA reads only the low 32 bits of each half.
             key = np.array([(seed + number * _SEED_STRIDE) % 2**32, update * _MOST_SHARDS])
-            slopes = [self._sum_shards(self._of_sub_batch(terms, key, scale))]
+            shards = self._count_shards(terms)
+            slopes = [self._sum_shards(shards)(self._of_shards(terms, shards, key, scale))]
             total = self._sum_sub_batches([total, slopes.pop()]) if total else slopes.pop()
         assert total is not None
         return total
 
-    def _of_sub_batch(self, terms: Sequence[Term], key: np.ndarray, scale: float) -> list[Slope]:
+    def _count_shards(self, terms: Sequence[Term]) -> int:
+        """On a CPU a large sub-batch runs in two turns, which halves its activations."""
+        words = sum(len(pair.target) + 1 for term in terms for pair in term.pairs)
+        is_large = words * self._options.state_size > _LARGE_SUB_BATCH
+        turns = 2 if is_large and self._compilation is not Compilation.STEP else 1
+        return min(turns * self._shards, _MOST_SHARDS)
+
+    def _of_shards(
+        self, terms: Sequence[Term], shards: int, key: np.ndarray, scale: float
+    ) -> list[Slope]:
         def of_shard(shard: int) -> Slope:
-            share = terms[shard :: self._shards] or [terms[0].stand_in()]  # a fixed number of them
+            share = terms[shard::shards] or [terms[0].stand_in()]  # a fixed number of them
             pairs = [pair for term in share for pair in term.pairs]
             batch = pack_pairs(pairs, self._is_bag, self._shapes)
             coefficients = coefficients_of(share, batch.target.packing.sizes[0], scale)
             with tf.device(self._device):
                 return self.of_shard(batch, coefficients, key + [0, shard])
 
-        return map_on_workers(of_shard, range(self._shards), self._pool)
+        return map_on_workers(of_shard, range(shards), self._pool)
 
     def _slope(self, batch: Batch, coefficients: Coefficients, seed: tf.Tensor) -> Slope:
         run = Pass(
