@@ -104,29 +104,30 @@ class UpdateOptions(SamplingOptions, RiskOptions, SubBatchOptions, ObjectiveOpti
     )
     optimizer: str = option(
         "adam",
-        "adam or sgd; or adadelta or rmsprop, which have no learning rate",
-        check=one_of("adam", "sgd", *OWN_STEP_SIZE),
+        "adam; soap, a form of it that needs fewer updates; sgd; or adadelta or rmsprop, which "
+        "have no learning rate",
+        check=one_of("adam", "soap", "sgd", *OWN_STEP_SIZE),
         metavar="NAME",
     )
     learning_rate: float = option(
         0.0001,
-        "the step size of adam and sgd; the peak of warmup-plateau-decay",
+        "the step size of adam, soap and sgd; the peak of warmup-plateau-decay and linear",
         old=["lrate"],
         check=NOT_NEGATIVE,
     )
     learning_schedule: str = option(
         "constant",
         "constant; warmup-plateau-decay, which rises linearly to --learning_rate, stays there and "
-        "falls as 1 / sqrt(update); or transformer, which has no plateau and peaks at "
-        "1 / sqrt(state_size * warmup_steps)",
-        check=one_of("constant", "transformer", "warmup-plateau-decay"),
+        "falls as 1 / sqrt(update); linear, which instead falls straight to 0 at --finish_after; "
+        "or transformer, which has no plateau and peaks at 1 / sqrt(state_size * warmup_steps)",
+        check=one_of("constant", "transformer", "warmup-plateau-decay", "linear"),
         metavar="NAME",
     )
     warmup_steps: int = option(
         8000, "updates over which a schedule's learning rate rises", check=NOT_NEGATIVE
     )
     plateau_steps: int = option(
-        0, "updates for which warmup-plateau-decay stays at its peak", check=NOT_NEGATIVE
+        0, "updates for which a schedule stays at its peak", check=NOT_NEGATIVE
     )
     adam_beta1: float = option(0.9, "decay of Adam's mean gradient", check=FRACTION)
     adam_beta2: float = option(0.999, "decay of Adam's mean squared gradient", check=FRACTION)
@@ -172,7 +173,10 @@ class UpdateOptions(SamplingOptions, RiskOptions, SubBatchOptions, ObjectiveOpti
         schedule = f"--learning_schedule {self.learning_schedule}"
         if self.optimizer in OWN_STEP_SIZE:
             raise NematusError(f"--optimizer {self.optimizer} has no learning rate for {schedule}")
-        if not self.warmup_steps and (
+        if self.learning_schedule == "linear":
+            if not self.finish_after:
+                raise NematusError(f"{schedule} needs --finish_after above 0")
+        elif not self.warmup_steps and (
             self.learning_schedule == "transformer" or not self.plateau_steps
         ):
             raise NematusError(f"{schedule} needs --warmup_steps above 0")
@@ -183,7 +187,7 @@ class UpdateOptions(SamplingOptions, RiskOptions, SubBatchOptions, ObjectiveOpti
             "constant": {"warmup_steps", "plateau_steps"},
             "transformer": {"learning_rate", "plateau_steps"},
         }.get(self.learning_schedule, set())
-        if self.optimizer != "adam":
+        if self.optimizer not in ("adam", "soap"):
             idle |= {"adam_beta1", "adam_beta2", "adam_epsilon"}
         if self.optimizer in OWN_STEP_SIZE:
             idle.add("learning_rate")

@@ -10,7 +10,15 @@ from nematus.config.encoding import EncodingOptions
 from nematus.config.inference import length_limit_option, normalization_option
 from nematus.config.model import ModelOptions
 from nematus.config.optimisation import UpdateOptions
-from nematus.config.option import NOT_NEGATIVE, POSITIVE, Option, Options, option, options_of
+from nematus.config.option import (
+    FRACTION,
+    NOT_NEGATIVE,
+    POSITIVE,
+    Option,
+    Options,
+    option,
+    options_of,
+)
 from nematus.config.presets import PRESETS
 from nematus.errors import NematusError
 from nematus.text.pipeline import Pipeline
@@ -30,6 +38,15 @@ class DataOptions(Options):
         None,
         "a program that writes the training corpus; it runs at the start and before each further "
         "epoch, with NEMATUS_SEED and NEMATUS_EPOCH in its environment",
+    )
+    source_typos: float = option(
+        0.0,
+        "the chance that a Chinese character of the training corpus becomes a homophone, drawn "
+        "anew in each epoch; it needs --raw_source_dataset and --pipeline",
+        check=FRACTION,
+    )
+    raw_source_dataset: str | None = option(
+        None, "the text from which --pipeline made --source_dataset, for --source_typos"
     )
     dictionary_check: bool = option(
         True,
@@ -147,6 +164,8 @@ class TrainingOptions(
         self._split_pair("valid_datasets", "valid_source_dataset", "valid_target_dataset")
         if not (self.source_dataset and self.target_dataset):
             raise NematusError("training needs --source_dataset and --target_dataset")
+        if self.source_typos and not (self.raw_source_dataset and self.pipeline):
+            raise NematusError("--source_typos needs --raw_source_dataset and --pipeline")
         self.valid_bleu_source_dataset = self.valid_bleu_source_dataset or self.valid_source_dataset
         translates = self.valid_script or self.valid_references
         if translates and not self.valid_bleu_source_dataset:
@@ -165,6 +184,8 @@ class TrainingOptions(
             idle.add("valid_bleu_source_dataset")
         if not self.valid_freq:
             idle |= {"valid_script", "external_validation_script", "valid_references"}
+        if not self.source_typos:
+            idle.add("raw_source_dataset")
         if not self.summary_freq:
             idle.add("summary_dir")
         if self.model_type == "rnn" and not self.rnn_layer_normalization:

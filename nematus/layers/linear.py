@@ -52,7 +52,7 @@ class Linear(tf.Module):
         self.key = scope.prefix + parts[0].matrix
         self.dropout = dropout
         self._widths = tuple(part.width for part in parts)
-        self._matrix = scope.joined_weight(
+        self._matrix = scope.hidden_matrix(
             [(part.matrix, (inputs, part.width), part.initialiser) for part in parts]
         )
         self._vectors = [

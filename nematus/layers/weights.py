@@ -60,6 +60,7 @@ class Weight(NamedTuple):
 
     variable: tf.Variable
     shapes: Mapping[str, Shape]
+    is_hidden: bool = False  # the matrix of a hidden layer
 
     def split(self, value: tf.Tensor) -> dict[str, tf.Tensor]:
         """Name the parts of a tensor that is laid out like the variable."""
@@ -79,14 +80,19 @@ class Scope:
         return replace(self, prefix=f"{self.prefix}{name}/")
 
     def weight(self, name: str, shape: Shape, initialiser: Initialiser) -> tf.Variable:
-        return self.joined_weight([(name, shape, initialiser)])
+        return self._register([(name, shape, initialiser)], is_hidden=False)
 
-    def joined_weight(self, parts: Sequence[tuple[str, Shape, Initialiser]]) -> tf.Variable:
+    def hidden_matrix(self, parts: Sequence[tuple[str, Shape, Initialiser]]) -> tf.Variable:
         """Matrices with the same input as one variable: one wide product beats two narrow ones."""
+        return self._register(parts, is_hidden=True)
+
+    def _register(
+        self, parts: Sequence[tuple[str, Shape, Initialiser]], is_hidden: bool
+    ) -> tf.Variable:
         values = [self.source(self.prefix + name, shape, start) for name, shape, start in parts]
         shapes = {self.prefix + name: shape for name, shape, _ in parts}
         variable = tf.Variable(
             np.concatenate(values, -1, dtype=np.float32), name=next(iter(shapes))
         )
-        self.registry.append(Weight(variable, shapes))
+        self.registry.append(Weight(variable, shapes, is_hidden))
         return variable

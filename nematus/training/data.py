@@ -19,6 +19,7 @@ from nematus.errors import NematusError
 from nematus.text.files import nearest_folder, read_aligned
 from nematus.training.cluster import Cluster
 from nematus.training.dictionary_fit import check_fit
+from nematus.training.mistyping import Mistyping
 from nematus.training.scripts import preprocess
 
 
@@ -57,12 +58,18 @@ class TrainingData:
             options.maxibatch_size,
             options.sort_by_length,
         )
+        mistypes = options.source_typos and not options.print_per_token_pro
+        self._mistyping = Mistyping(options) if mistypes else None
         self.corpus = self._read()
 
     def _read(self) -> ParallelCorpus:
         options = self._options
         paths = (str(options.source_dataset), str(options.target_dataset))
-        rows = read_aligned(*paths, encoding=options.encoding)
+        rows = (
+            self._mistyping.rows(self._epoch)
+            if self._mistyping
+            else read_aligned(*paths, encoding=options.encoding)
+        )
         keeps_all = bool(options.print_per_token_pro)  # so that line N answers pair N
         maxlen = math.inf if keeps_all else options.maxlen
         self._store.seek(0)
@@ -84,10 +91,10 @@ class TrainingData:
         return (self.corpus.read if self._cluster.size == 1 else self.corpus.read_lazily)(indices)
 
     def start_epoch(self, seed: int, epoch: int) -> None:
-        if self._options.preprocess_script and epoch != self._epoch:
+        is_new, self._epoch = epoch != self._epoch, epoch
+        if is_new and (self._options.preprocess_script or self._mistyping):
             write_corpus(self._options, self._cluster, seed, epoch)
             self.corpus = self._read()
-        self._epoch = epoch
 
     def batches(self) -> Iterator[np.ndarray]:
         """The indices of each batch of the epoch. They depend on the seed and the epoch alone."""

@@ -4,7 +4,9 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice, pairwise
+
+import numpy as np
 
 from nematus.checkpoint.arrays import Checkpoint
 from nematus.config.inference import SearchOptions
@@ -26,6 +28,7 @@ from nematus.training.update import Updater
 logger = logging.getLogger(__name__)
 
 _SAMPLES = 10
+_NO_BATCH = np.empty(0, int)
 
 
 class Trainer:
@@ -112,11 +115,12 @@ class Trainer:
         options, progress, data = self._options, self._progress, self._plan.data
         data.start_epoch(progress.seed, progress.eidx)
         display.start_epoch(data.batches())
-        for indices in islice(data.batches(), progress.epoch_batches, None):
+        remaining = islice(data.batches(), progress.epoch_batches, None)
+        for indices, following in pairwise(chain(remaining, [_NO_BATCH])):
             pairs = data.pairs(indices)
             with self._interrupts.held():
                 cost = self._updater(pairs, progress.seed, progress.uidx)
-                progress.count_update(options.valid_freq)
+                progress.count_update(options, ends_epoch=following is _NO_BATCH)
             self._report(display, pairs, cost)
             self._validate_and_save()
             if progress.reason_to_stop(options):

@@ -29,6 +29,7 @@ logger = logging.getLogger(__name__)
 _LOCAL = {
     *("source_dataset", "target_dataset", "dictionaries", "encoding", "keep_train_set_in_memory"),
     *("saveto", "reload", "prior_model", "pipeline", "summary_dir", "external_validation_script"),
+    "raw_source_dataset",
 }
 
 
@@ -125,6 +126,7 @@ def _check_outputs(options: TrainingOptions) -> None:
         )
     output = options.print_per_token_pro or options.saveto + CONFIG
     inputs = [options.source_dataset, options.target_dataset, options.pipeline]
+    inputs.append(options.raw_source_dataset)
     if any(same_path(output, path) for path in [*options.dictionaries, *inputs] if path):
         flag = "--print_per_token_pro" if options.print_per_token_pro else "--model"
         raise NematusError(f"{flag} would overwrite the input {output}")

@@ -54,10 +54,14 @@ class Progress:
     def copy(self) -> "Progress":
         return deepcopy(self)
 
-    def count_update(self, valid_freq: int) -> None:
+    def count_update(self, options: TrainingOptions, ends_epoch: bool) -> None:
         self.uidx += 1
         self.epoch_batches += 1
-        self.validation_due, self.gains, self.estop = self.is_due(valid_freq), [], False
+        self.validation_due, self.gains, self.estop = self.is_due(options.valid_freq), [], False
+        # A rate that falls to zero gives its best weights last.
+        if options.learning_schedule == "linear" and options.valid_freq:
+            ends_epochs = ends_epoch and self.eidx + 1 == options.max_epochs
+            self.validation_due |= ends_epochs or self.uidx == options.finish_after
 
     def count_epoch(self) -> None:
         vars(self).update(eidx=self.eidx + 1, epoch_batches=0)  # no signal can come between them

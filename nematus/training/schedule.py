@@ -14,13 +14,18 @@ from nematus.text.files import read_json
 STEP = "time"  # the name of the step in a checkpoint
 
 
-def learning_rate(options: TrainingOptions, step: int) -> float:
-    """The rate once `step` updates are done. It is 1 for an optimiser that has none."""
+def learning_rate(options: TrainingOptions, updates: int, steps_ahead: int = 0) -> float:
+    """The rate once so many updates are done. It is 1 for an optimiser that has none."""
     if options.optimizer in OWN_STEP_SIZE:
         return 1.0
     if options.learning_schedule == "constant":
         return options.learning_rate
-    number, warmup = step + 1, options.warmup_steps
+    warmup = options.warmup_steps
+    if options.learning_schedule == "linear":  # it counts as --finish_after does
+        falling = max(1, options.finish_after - warmup - options.plateau_steps)
+        left = (options.finish_after - updates) / falling
+        return options.learning_rate * max(0.0, min((updates + 1) / max(warmup, 1), 1.0, left))
+    number = updates + steps_ahead + 1
     if options.learning_schedule == "transformer":
         peak, plateau = 1 / math.sqrt(options.state_size * warmup), 0
     else:

@@ -20,16 +20,20 @@ from nematus.models.contract import Model
 from nematus.runtime import devices, say_if_slow
 from nematus.training import schedule
 from nematus.training.cluster import ALONE, Cluster
-from nematus.training.copies import assign_all, has_copies, name_copies, read_copies
+from nematus.training.copies import assign_all, name_copies
 from nematus.training.gradients import Gradients, Slope, compilation_of
 from nematus.training.loss_scale import LossScale
 from nematus.training.objective import Objective, fullness
-from nematus.training.optimisers import make_optimiser
+from nematus.training.optimisers import Adadelta, Adam, Optimiser, RmsProp, Sgd
 from nematus.training.replicas import Replicas
 from nematus.training.risk import MinimumRisk
 from nematus.training.smoothing import Smoothing
+from nematus.training.soap import Soap
 
 logger = logging.getLogger(__name__)
+
+_OPTIMISERS: dict[str, type[Optimiser]]
+_OPTIMISERS = {"adam": Adam, "soap": Soap, "adadelta": Adadelta, "rmsprop": RmsProp, "sgd": Sgd}
 
 
 class Updater:
@@ -42,7 +46,7 @@ class Updater:
         cluster: Cluster = ALONE,
     ) -> None:
         """`checkpoint` is where the model's weights came from; without one, a prior gives them."""
-        self._options, self._weights = options, model.weights
+        self._options, self._weights, self._cluster = options, model.weights, cluster
         self._variables = [weight.variable for weight in model.weights]
         self._updates, self._steps_ahead = 0, 0
         if checkpoint and options.reload_training_progress:
@@ -58,11 +62,8 @@ class Updater:
         elif options.map_decay_c:  # the chief will send them
             self._penalties.append((options.map_decay_c, list(map(tf.Variable, self._variables))))
 
-        self._optimiser = make_optimiser(options)
-        self._slots = {
-            f"/{name}": [tf.Variable(tf.zeros_like(variable)) for variable in self._variables]
-            for name in self._optimiser.slot_names
-        }
+        compiles = compilation_of(options) is not Compilation.NONE
+        self._optimiser = _OPTIMISERS[options.optimizer](options, model.weights, compiles)
         factor = options.exponential_smoothing
         self._smoothing = Smoothing(model.weights, factor) if factor else None
         if checkpoint:
@@ -79,8 +80,6 @@ class Updater:
         parts = (model, options, codec.is_bag, self._objective)
         is_alone = cluster.size == len(devices()) == 1
         self.gradients = Gradients(*parts) if is_alone else Replicas(*parts, cluster)
-        compile_rule = compilation_of(options) is not Compilation.NONE
-        self._move = tf.function(self._move_weight, jit_compile=compile_rule, autograph=False)
         self._apply = Graph(self._apply_slope)
 
     def __call__(self, pairs: Sequence[Pair], seed: int, update: int) -> float:
@@ -88,8 +87,9 @@ class Updater:
         sub_batches = self._objective.sub_batches(pairs, seed, update)
         pairs = [pair for terms in sub_batches for term in terms for pair in term.pairs]
         while True:
+            slope = self.gradients(sub_batches, seed, update, self._loss_scale.value)
             loss, is_finite = self._apply(
-                self.gradients(sub_batches, seed, update, self._loss_scale.value),
+                slope,
                 np.float32(self._loss_scale.value),
                 np.float32(fullness(pairs, self._options)),
                 np.float32(self.learning_rate(update)),
@@ -103,13 +103,14 @@ class Updater:
                 )
         self._loss_scale.advance(update + 1)
         self._updates = update + 1
+        self._optimiser.review(self._updates, slope.gradients, self._cluster.chiefs_array)
         if self._smoothing:
             self._smoothing.advance(self._updates + self._steps_ahead)
         return float(loss) * len(pairs)
 
     def learning_rate(self, update: int) -> float:
         """The rate of the update that follows `update` earlier ones."""
-        return schedule.learning_rate(self._options, update + self._steps_ahead)
+        return schedule.learning_rate(self._options, update, self._steps_ahead)
 
     def smoothed_weights(self) -> AbstractContextManager[None]:
         """Within this, the model holds the smoothed weights. `arrays` is not affected."""
@@ -127,16 +128,8 @@ class Updater:
         norm = scale * tf.linalg.global_norm(gradients)
         if limit := self._options.clip_c:
             scale *= limit / tf.maximum(norm, limit)
-
-        def apply() -> None:
-            size = self._optimiser.advance(rate)
-            for variable, gradient, *slots in zip(
-                self._variables, gradients, *self._slots.values(), strict=True
-            ):
-                self._move(variable, slots, tf.ensure_shape(gradient, variable.shape), scale, size)
-
         is_finite = tf.math.is_finite(loss + norm * rate)
-        tf.cond(is_finite, apply, lambda: None)
+        tf.cond(is_finite, lambda: self._optimiser.apply(gradients, scale, rate), lambda: None)
         return loss, is_finite
 
     def _penalised(self, slope: Slope) -> Slope:
@@ -148,22 +141,10 @@ class Updater:
                 gradients[index] += strength * distance
         return Slope(loss, gradients)
 
-    def _move_weight(
-        self,
-        variable: tf.Variable,
-        slots: Sequence[tf.Variable],
-        gradient: tf.Tensor,
-        scale: tf.Tensor,
-        size: tf.Tensor,
-    ) -> None:
-        variable.assign_sub(size * self._optimiser.move(gradient * scale, slots))
-
     def arrays(self) -> dict[str, tf.Tensor]:
         """The weights and all the state of updating them, by checkpoint name."""
-        arrays = {name: scalar.value() for name, scalar in self._optimiser.scalars.items()}
+        arrays = name_copies(self._weights, self._variables) | self._optimiser.arrays()
         arrays[schedule.STEP] = tf.constant(self._updates + self._steps_ahead, tf.float32)
-        for suffix, copies in {"": self._variables, **self._slots}.items():
-            arrays |= name_copies(self._weights, copies, suffix)
         arrays |= self._loss_scale.arrays()
         return arrays | (self._smoothing.arrays() if self._smoothing else {})
 
@@ -184,8 +165,7 @@ class Updater:
         self._updates, self._steps_ahead, self._loss_scale.value = cluster.gather(numbers)[0]
         for variable in chain(
             self._variables,
-            self._optimiser.scalars.values(),
-            *self._slots.values(),
+            self._optimiser.state,
             *(centres or () for _, centres in self._penalties),
             self._smoothing.averages if self._smoothing else (),
         ):
@@ -194,10 +174,5 @@ class Updater:
     def _restore(self, checkpoint: Checkpoint) -> None:
         if self._smoothing:
             self._smoothing.restore(checkpoint)
-        if not all(has_copies(self._weights, checkpoint, suffix) for suffix in self._slots):
+        if not self._optimiser.restore(checkpoint):
             logger.info("%s has no %s state to reload", checkpoint.prefix, self._options.optimizer)
-            return
-        for name, scalar in self._optimiser.scalars.items():
-            scalar.assign(checkpoint.read(name, ()))
-        for suffix, slots in self._slots.items():
-            assign_all(slots, read_copies(self._weights, checkpoint, suffix))

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 from toy_models import RNN, lines_of
-from training_support import FROZEN, VALIDATION, arrays, script
+from training_support import FROZEN, VALIDATION, arrays, progress, script
 
 from nematus.cli import translate
 from nematus.errors import NematusError
@@ -139,6 +139,16 @@ def test_verbose_logs_the_models_options(caplog, monkeypatch):
             caplog.handler.setLevel(logging.DEBUG)
             translate.main(["-m", str(RNN), "-i", str(TEXT / "test.zh"), *flags])
         assert ("state_size=14" in caplog.text) == bool(flags)
+
+
+@pytest.mark.parametrize("limit", [["--finish_after", 8], ["--max_epochs", 1]])
+def test_a_linear_schedule_validates_its_last_update(limit, command, tmp_path, monkeypatch):
+    losses = iter([2.0, 1.0])
+    monkeypatch.setattr("nematus.training.update.Updater.__call__", lambda *_: 1.0)
+    monkeypatch.setattr("nematus.training.validation.measure", lambda *_: {"": next(losses)})
+    flags = [*VALIDATION, "--valid_freq", 5, "--learning_schedule", "linear", *limit]
+    command("train", *toy_training(tmp_path), *flags)
+    assert progress(tmp_path / "model")["uidx"] == 8
 
 
 def test_resuming_computes_only_the_updates_that_remain(command, tmp_path, monkeypatch):

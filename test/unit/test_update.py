@@ -138,6 +138,15 @@ def test_no_more_than_a_sub_batch_is_ever_packed(xla, monkeypatch):
     assert max(rows) <= 4 and sum(rows) >= 40
 
 
+def test_a_large_batch_runs_in_smaller_shards_to_the_same_effect(monkeypatch):
+    packed, pack = [], gradients.pack_pairs
+    monkeypatch.setattr(gradients, "pack_pairs", lambda *args: packed.append(args) or pack(*args))
+    assert_descends(mean_cost, "--state_size", 1000)
+    usual = len(packed)
+    assert_descends(mean_cost, "--state_size", 200_000)
+    assert len(packed) == 3 * usual
+
+
 @pytest.mark.parametrize("xla", ["none", "step"])
 def test_each_sub_batch_has_its_own_dropout(xla, monkeypatch):
     monkeypatch.setattr(Bigrams, "project", lambda _, rows, __, run: run.drop_each(rows, "", 0.5))
@@ -194,6 +203,10 @@ def test_the_schedules():
     plateau = ["warmup-plateau-decay", "--lrate", 2, "--warmup_steps"]
     assert rates(*plateau, 4, "--plateau_steps", 5) == [0.5, 2, 2, 1]
     assert rates(*plateau, 0, "--plateau_steps", 9) == [2, 2, 2, 1]
+    linear = ["linear", "--lrate", 2, "--warmup_steps", 4, "--finish_after"]
+    assert rates(*linear, 36) == [0.5, 2, 1.75, 1 / 16]
+    assert rates(*linear, 40, "--plateau_steps", 16) == [0.5, 2, 2, 0.5]
+    assert rates(*linear, 9) == [0.5, 2, 0.4, 0]
 
 
 WARM_UP = [*SGD, "--learning_schedule", "warmup-plateau-decay", "--lrate", 1, "--warmup_steps", 10]
@@ -214,6 +227,13 @@ def test_the_schedule_goes_on_from_the_saved_step(tmp_path):
     write_arrays(str(tmp_path / "model"), {TABLE: START, "time": np.float32(6)})
     (tmp_path / "model.progress.json").write_text('{"uidx": 2}')
     assert Run(*WARM_UP, reload=tmp_path / "model").updater.learning_rate(2) == close_to(0.7)
+
+
+def test_a_linear_schedule_ends_with_the_updates_whatever_the_saved_step(tmp_path):
+    write_arrays(str(tmp_path / "model"), {TABLE: START, "time": np.float32(600)})
+    flags = ["--learning_schedule", "linear", "--lrate", 1, "--warmup_steps", 0]
+    run = Run(*SGD, *flags, "--finish_after", 10, reload=tmp_path / "model")
+    assert run.updater.learning_rate(2) == close_to(0.8)
 
 
 def test_smoothed_weights_are_a_true_average_from_the_start():
