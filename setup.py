@@ -4,7 +4,7 @@ from setuptools import find_packages, setup
 
 setup(
     name="nematus",
-    version="1.1.0",
+    version="1.2.0",
     description="Neural machine translation with factored Chinese input; a drop-in for Nematus",
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",

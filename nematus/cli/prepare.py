@@ -15,7 +15,7 @@ from nematus.cli.arguments import whole_number
 from nematus.cli.corpus_arguments import corpus_parser, corpus_sets
 from nematus.cli.factors import add_scheme_options, require_pieces, scheme_options
 from nematus.config.presets import PRESETS
-from nematus.config.recipe import bpe_merges
+from nematus.config.recipe import Budget, bpe_merges
 from nematus.text.chinese.schemes import Scheme
 from nematus.text.preparation import PreparedCorpus, Settings, prepare
 from nematus.text.sides import Side
@@ -72,7 +72,10 @@ def _report(corpus: PreparedCorpus) -> None:
 
 def train_command(corpus: PreparedCorpus, preset: str | None = None) -> list[str]:
     command = [sys.executable, str(Path(nematus.__file__).resolve().with_name("train.py"))]
-    for flag, value in recipe_flags(corpus, preset).items():
+    flags = recipe_flags(corpus, preset, Budget())
+    if "source_typos" not in flags:
+        del flags["raw_source_dataset"]
+    for flag, value in flags.items():
         values = [] if value is True else value if isinstance(value, list) else [value]
         command += [f"--{flag}", *map(str, values)]
     return command

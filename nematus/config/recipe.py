@@ -19,30 +19,46 @@ class _Size(NamedTuple):
 
 
 _SIZES = (
-    _Size(10_000, 128, 128, 40, 0.002),
-    _Size(200_000, 256, 256, 80, 0.001),
+    _Size(10_000, 128, 128, 40, 0.005),
+    _Size(100_000, 160, 160, 128, 0.008),
+    _Size(300_000, 256, 256, 128, 0.005),
     _Size(1_000_000, 384, 512, 80, 0.0007),
     _Size(math.inf, 512, 1024, 80, 0.0005),
 )
+# Beyond this, SOAP, a second output layer and typos cost much, and their gain is not known.
+_SMALL_CORPUS = 300_000
 _WHOLE_VOCABULARY = 1_000  # up to this many entries are always kept
 _LARGEST_VOCABULARY = 50_000
-_EPOCHS = 10
+_EPOCHS = 12
+_EPOCHS_WITHOUT_DROPOUT = 4
 _FEWEST_UPDATES = 1_500
+_FEWEST_VALIDATIONS = 4
+
+
+class Budget(NamedTuple):
+    """What the user has fixed of a run's length. The recipe adapts to it."""
+
+    batch_size: int | None = None
+    finish_after: int | None = None
+    max_epochs: int | None = None
 
 
 def bpe_merges(pairs: int) -> int:
-    """Vocabularies grow roughly with the square root of the text."""
-    return min(32_000, max(500, round(25 * math.sqrt(pairs) / 100) * 100))
+    """Few merges leave a small corpus enough examples of each piece."""
+    return min(32_000, max(500, round(pairs / 2_500) * 100))
 
 
-def default_recipe(corpus: PreparedCorpus) -> dict[str, Any]:
+def default_recipe(corpus: PreparedCorpus, budget: Budget) -> dict[str, Any]:
+    """doc/results.md says how these were chosen."""
     size = next(size for size in _SIZES if corpus.pairs < size.below_pairs)
     dimensions = _share_embedding(size.embedding, corpus.pipeline.extractors)
-    return {
+    epoch = math.ceil(corpus.pairs / (budget.batch_size or size.batch))
+    updates = _count_updates(epoch, budget)
+    recipe = {
         "embedding_size": sum(dimensions),
         **({"dim_per_factor": dimensions} if len(dimensions) > 1 else {}),
         "state_size": size.state,
-        "source_vocab_sizes": [_vocabulary_size(column) for column in corpus.source.frequencies],
+        "source_vocab_sizes": _source_vocabulary_sizes(corpus),
         # Every piece stays, so that any word can be written.
         "target_vocab_size": (
             corpus.target.dictionary_sizes[0]
@@ -55,34 +71,57 @@ def default_recipe(corpus: PreparedCorpus) -> dict[str, Any]:
         "maxlen": _length_limit(corpus),
         "batch_size": size.batch,
         "learning_rate": size.learning_rate,
-        **_schedule(corpus, size.batch, patience=3),
+        "learning_schedule": "linear",
+        "warmup_steps": min(4_000, max(1, updates // 20)),
+        **_schedule(corpus, epoch, updates),
     }
+    if corpus.pairs < _SMALL_CORPUS:
+        recipe |= _for_a_small_corpus(corpus, updates / epoch)
+    return recipe
 
 
-def preset_recipe(corpus: PreparedCorpus, preset: Preset) -> dict[str, Any]:
+def _for_a_small_corpus(corpus: PreparedCorpus, epochs: float) -> dict[str, Any]:
+    recipe: dict[str, Any] = {
+        "rnn_lexical_model": True,
+        "output_hidden_activation": "linear",
+        "optimizer": "soap",
+        "adam_beta2": 0.98,
+        "maxibatch_size": 8,
+    }
+    if not corpus.pipeline.source.scheme.carried:  # the user's own columns would not follow a typo
+        recipe["source_typos"] = 0.1
+    if epochs > _EPOCHS_WITHOUT_DROPOUT:
+        recipe |= {"rnn_dropout_embedding": 0.1, "rnn_dropout_hidden": 0.1}
+        recipe |= {"rnn_dropout_target": 0.1, "rnn_dropout_output": 0.15}
+    return recipe
+
+
+def preset_recipe(corpus: PreparedCorpus, preset: Preset, budget: Budget) -> dict[str, Any]:
     """What goes beside --preset: a schedule, and no more embeddings than there are tokens."""
     options = preset.train_options(corpus.pipeline.extractors)
     limits = zip(options["source_vocab_sizes"], corpus.source.dictionary_sizes, strict=True)
+    epoch = math.ceil(corpus.pairs / (budget.batch_size or options["batch_size"]))
     return {
         "source_vocab_sizes": [min(pair) for pair in limits],
         "target_vocab_size": min(options["target_vocab_size"], *corpus.target.dictionary_sizes),
-        # Adadelta starts slowly, and BLEU is flat at first.
-        **_schedule(corpus, options["batch_size"], patience=10),
+        **_schedule(corpus, epoch, _count_updates(epoch, budget)),
     }
 
 
-def _schedule(corpus: PreparedCorpus, batch_size: int, patience: int) -> dict[str, int]:
-    """Validate about once an epoch; a large corpus more often, and so with more patience."""
-    epoch = math.ceil(corpus.pairs / batch_size)
-    interval = min(5_000, max(100, epoch))
+def _count_updates(epoch: int, budget: Budget) -> int:
+    usual = max(_FEWEST_UPDATES, _EPOCHS * epoch)
+    return budget.finish_after or min(usual, (budget.max_epochs or usual) * epoch)
+
+
+def _schedule(corpus: PreparedCorpus, epoch: int, updates: int) -> dict[str, int]:
+    """Validate once an epoch; a large corpus, or a short run, more often."""
+    interval = max(1, min(5_000, max(100, epoch), updates // _FEWEST_VALIDATIONS))
     schedule = {
-        "finish_after": max(_FEWEST_UPDATES, _EPOCHS * epoch),
-        "disp_freq": min(1_000, interval // 100 * 20),
+        "finish_after": updates,
+        "disp_freq": min(1_000, max(1, interval // 100) * 20),
         "save_freq": max(1_000, 2 * interval),
     }
-    if "dev" in corpus.references:
-        schedule |= {"valid_freq": interval, "patience": patience if interval >= epoch else 10}
-    return schedule
+    return schedule | ({"valid_freq": interval} if "dev" in corpus.references else {})
 
 
 def _share_embedding(width: int, extractors: Sequence[str]) -> list[int]:
@@ -99,9 +138,20 @@ def _share_embedding(width: int, extractors: Sequence[str]) -> list[int]:
     return dimensions
 
 
-def _vocabulary_size(frequencies: Sequence[int]) -> int:
+def _source_vocabulary_sizes(corpus: PreparedCorpus) -> list[int]:
+    """A word that stands beside each of its characters counts about three times when seen once."""
+    is_repeated = corpus.pipeline.source.scheme.unit != "word"
+    return [
+        _vocabulary_size(frequencies, once=3 if name == "word" and is_repeated else 1)
+        for name, frequencies in zip(
+            corpus.pipeline.extractors, corpus.source.frequencies, strict=True
+        )
+    ]
+
+
+def _vocabulary_size(frequencies: Sequence[int], once: int = 1) -> int:
     """Tokens seen once are left out, so that the model learns what to do with unknown ones."""
-    repeated = sum(count > 1 for count in frequencies)
+    repeated = sum(count > once for count in frequencies)
     kept = min(len(frequencies), max(repeated, _WHOLE_VOCABULARY))
     return min(_LARGEST_VOCABULARY, len(RESERVED) + kept)
 

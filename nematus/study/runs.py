@@ -7,7 +7,7 @@ from dataclasses import asdict
 from typing import Any
 
 from nematus.api.session import run_training
-from nematus.api.training import OWN_FILES, check_changes, prepare, recipe_options, with_changes
+from nematus.api.training import OWN_FILES, check_changes, prepare, recipe_options
 from nematus.checkpoint.files import PROGRESS, latest_checkpoint
 from nematus.config.inference import SearchOptions
 from nematus.config.training import LATEST_CHECKPOINT, TrainingOptions
@@ -21,7 +21,6 @@ from nematus.training.progress import Progress
 logger = logging.getLogger(__name__)
 
 _PLACES = OWN_FILES | {"valid_references"}
-_FEWEST_VALIDATIONS = 4
 
 
 def check_design(study: Study) -> None:
@@ -62,11 +61,8 @@ def _prepare(study: Study, entry: Entry) -> dict[str, Any]:
         [study.source(name), *study.references(name)] for name in ("train", "dev", "test")
     )
     corpus = prepare(train, entry.folder, dev=dev, test=test, scheme=entry.scheme)
-    recipe = recipe_options(corpus)
-    if updates := study.design.updates:
-        interval = min(recipe["valid_freq"], max(1, updates // _FEWEST_VALIDATIONS))
-        recipe |= {"finish_after": updates, "valid_freq": interval}
-    recipe = with_changes(recipe, study.design.training)
+    budget = {"finish_after": study.design.updates} if study.design.updates else {}
+    recipe = recipe_options(corpus, {**study.design.training, **budget})
     options = TrainingOptions.from_given(recipe)
     options.refuse_other_architecture(study.design.training)
     record = {
@@ -95,7 +91,7 @@ def _train(run: Run, recipe: dict[str, Any]) -> None:
     progress = Progress(run.seed)
     progress.load(f"{latest_checkpoint(prefix)}{PROGRESS}")
     losses = progress.history_errs
-    updates = [options.valid_freq * (n + 1) for n in range(len(losses))]
+    updates = [min(options.valid_freq * (n + 1), progress.uidx) for n in range(len(losses))]
     write_json(run.curve, {"updates": updates, "dev_cross_entropy": losses})
 
 

@@ -34,6 +34,7 @@ from nematus.text.tab_separated import read_pairs
 logger = logging.getLogger(__name__)
 
 PIPELINE_FILE = "pipeline.json"
+RAW_SOURCE = "train.unprepared.zh"  # training makes its typos in this
 MODEL_IN_FOLDER = "model"  # the prefix of the model that is trained in a prepared folder
 
 
@@ -88,7 +89,7 @@ def prepare(
         if name != "train"
     }
     dictionaries = [*dictionary_paths("train.zh", len(scheme.columns)), "train.en.json"]
-    outputs = [PIPELINE_FILE, *dictionaries]
+    outputs = [PIPELINE_FILE, RAW_SOURCE, *dictionaries]
     for name in sets:
         outputs += [f"{name}.zh", f"{name}.en", *references.get(name, [])]
     _protect_files(folder, outputs, [path for paths in sets.values() for path in paths])
@@ -114,6 +115,7 @@ def prepare(
             target, casing = wait_for_english()
         pipeline = Pipeline(SourceEncoder(scheme, source.bpe), TargetEncoder(casing, target.bpe))
         pipeline.save(scratch / PIPELINE_FILE)
+        raw_path(scratch / "train.zh").rename(scratch / RAW_SOURCE)
         _protect_models(folder, scratch, dictionaries)
         _publish(scratch, folder, outputs)
     return PreparedCorpus(
@@ -188,7 +190,8 @@ def _protect_files(folder: Path, outputs: Sequence[str], inputs: Sequence[PathLi
 
 
 def _protect_models(folder: Path, scratch: Path, dictionaries: Sequence[str]) -> None:
-    model = min(folder.glob("*.index"), default=None)
+    # A study keeps each seed's model one folder deeper.
+    model = min([*folder.glob("*.index"), *folder.glob("seed-*/*.index")], default=None)
     if model is None or not (folder / PIPELINE_FILE).exists():
         return
     for name in dictionaries:

@@ -135,6 +135,15 @@ def test_a_seed_is_not_added_under_another_recipe(raw, copy):
         main(arguments(raw, copy, "--seeds", 2))
 
 
+def test_another_preparation_keeps_the_dictionaries_of_the_seeds_models(raw, copy, monkeypatch):
+    (copy / "fac-nmt/seed-1/model.index").touch()
+    before = (copy / "fac-nmt/train.en.json").read_bytes()
+    monkeypatch.setattr("nematus.api.training.bpe_merges", lambda _: 5)
+    with pytest.raises(NematusError, match="other dictionaries"):
+        main(arguments(raw, copy, "--seeds", 2))
+    assert (copy / "fac-nmt/train.en.json").read_bytes() == before
+
+
 def test_a_study_without_results_takes_other_settings(raw, tmp_path):
     study = arguments(raw, tmp_path, "--schemes", "word", "--prepare_only")
     main(study)

@@ -90,6 +90,7 @@ def test_the_pinyin_papers_row_with_bpe():
     ("name", "line", "expected"),
     [
         ("wcr", "森林", "森林|森+林|木+木"),
+        ("full", "去银行", "去|qu|去 银|yin|银行 行|hang|银行"),
         ("wc", "谢谢", "谢谢|谢+谢"),
         ("wr", "好", "好|女+子"),
         ("cr", "森林 A1", "森|木 林|木 A|A 1|1"),
@@ -207,6 +208,11 @@ def test_real_messy_and_traditional_text(name):
     encoder = trained(name, lines[::50])
     for line in lines:
         assert_well_formed(encoder, line)
+
+
+def test_a_long_word_is_not_repeated_whole_for_each_character():
+    tokens = SourceEncoder(Scheme.parse("full")).encode("x" * 900).split()
+    assert tokens == [f"x|x|{'x' * 50}"] * 900
 
 
 def test_a_long_bag_is_not_cut():

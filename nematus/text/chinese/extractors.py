@@ -8,6 +8,9 @@ from typing import NamedTuple
 from nematus.text.chinese.radicals import radicals_of
 from nematus.text.chinese.readings import NO_TONE, Reading, read_word
 
+# A word that stands beside each of its parts is cut to this, or its line would grow as its square.
+_LONGEST_REPEATED_WORD = 50
+
 
 class Word:
     def __init__(self, text: str) -> None:
@@ -73,6 +76,11 @@ def _pieces(spelling: Spelling, whole: str) -> Extractor:
     return Extractor(lambda at: [at.piece], splits=spelling, whole=whole)
 
 
+def _word(at: Position) -> list[str]:
+    text = at.word.text
+    return [text if len(at.span) == len(text) else text[:_LONGEST_REPEATED_WORD]]
+
+
 def _radicals(at: Position) -> list[str]:
     characters = written(at.word, at.span)
     return [part for character in characters for part in radicals_of(character, at.radical_level)]
@@ -83,7 +91,7 @@ def _syllables(at: Position) -> list[str]:
 
 
 EXTRACTORS = {
-    "word": Extractor(lambda at: [at.word.text]),
+    "word": Extractor(_word),
     "character": _spelt(written),
     "pinyin": _spelt(toneless),
     "toned_pinyin": _spelt(toned),

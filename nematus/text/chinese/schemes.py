@@ -19,6 +19,7 @@ SCHEMES = {
     "wc": "word,characters",
     "wr": "word,radicals",
     "cr": "character,radicals",
+    "full": "character,pinyin,word",
     "bpe": "piece",
     "char": "character",
 }
