@@ -90,7 +90,7 @@ def test_the_pinyin_papers_row_with_bpe():
     ("name", "line", "expected"),
     [
         ("wcr", "森林", "森林|森+林|木+木"),
-        ("full", "去银行", "去|qu|去 银|yin|银行 行|hang|银行"),
+        ("full", "去 银行", "去|qu|去 银|yin|银行 行|hang|银行"),
         ("wc", "谢谢", "谢谢|谢+谢"),
         ("wr", "好", "好|女+子"),
         ("cr", "森林 A1", "森|木 林|木 A|A 1|1"),
