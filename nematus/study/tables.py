@@ -48,7 +48,7 @@ def slices(outcomes: Sequence[Outcome]) -> Table:
             each.name,
             *_against(each, outcomes[0], "unseen"),
             *_against(each, outcomes[0], "typos"),
-            f"{_bleu(each, 'test') - _bleu(each, 'typos'):.2f}",
+            f"{_bleu(each, 'test') - _bleu(each, 'typos'):z.2f}",
         ]
         for each in outcomes
     ]
