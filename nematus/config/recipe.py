@@ -42,6 +42,14 @@ class Budget(NamedTuple):
     finish_after: int | None = None
     max_epochs: int | None = None
 
+    def count_updates(self, pairs: int, usual_batch: int) -> tuple[int, int]:
+        """Those of one epoch, and those of the whole run."""
+        epoch = math.ceil(pairs / (self.batch_size or usual_batch))
+        updates = max(_FEWEST_UPDATES, _EPOCHS * epoch)
+        if self.max_epochs:
+            updates = min(updates, self.max_epochs * epoch)
+        return epoch, self.finish_after or updates
+
 
 def bpe_merges(pairs: int) -> int:
     """Few merges leave a small corpus enough examples of each piece."""
@@ -52,8 +60,7 @@ def default_recipe(corpus: PreparedCorpus, budget: Budget) -> dict[str, Any]:
     """doc/results.md says how these were chosen."""
     size = next(size for size in _SIZES if corpus.pairs < size.below_pairs)
     dimensions = _share_embedding(size.embedding, corpus.pipeline.extractors)
-    epoch = math.ceil(corpus.pairs / (budget.batch_size or size.batch))
-    updates = _count_updates(epoch, budget)
+    epoch, updates = budget.count_updates(corpus.pairs, size.batch)
     recipe = {
         "embedding_size": sum(dimensions),
         **({"dim_per_factor": dimensions} if len(dimensions) > 1 else {}),
@@ -100,21 +107,15 @@ def preset_recipe(corpus: PreparedCorpus, preset: Preset, budget: Budget) -> dic
     """What goes beside --preset: a schedule, and no more embeddings than there are tokens."""
     options = preset.train_options(corpus.pipeline.extractors)
     limits = zip(options["source_vocab_sizes"], corpus.source.dictionary_sizes, strict=True)
-    epoch = math.ceil(corpus.pairs / (budget.batch_size or options["batch_size"]))
     return {
         "source_vocab_sizes": [min(pair) for pair in limits],
         "target_vocab_size": min(options["target_vocab_size"], *corpus.target.dictionary_sizes),
-        **_schedule(corpus, epoch, _count_updates(epoch, budget)),
+        **_schedule(corpus, *budget.count_updates(corpus.pairs, options["batch_size"])),
     }
 
 
-def _count_updates(epoch: int, budget: Budget) -> int:
-    usual = max(_FEWEST_UPDATES, _EPOCHS * epoch)
-    return budget.finish_after or min(usual, (budget.max_epochs or usual) * epoch)
-
-
 def _schedule(corpus: PreparedCorpus, epoch: int, updates: int) -> dict[str, int]:
-    """Validate once an epoch; a large corpus, or a short run, more often."""
+    """Validate once an epoch, within bounds; a short run more often."""
     interval = max(1, min(5_000, max(100, epoch), updates // _FEWEST_VALIDATIONS))
     schedule = {
         "finish_after": updates,
