@@ -9,7 +9,7 @@ setup(
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     license="BSD-3-Clause",
-    python_requires=">=3.11",
+    python_requires=">=3.14",
     packages=find_packages(include=["nematus", "nematus.*"]),
     package_data={"nematus": ["py.typed", "study/*.html", "serving/page/*"]},
     install_requires=[
