@@ -21,7 +21,10 @@ logger = logging.getLogger(__name__)
 SCRIPT = "{script}"
 _PYTHON = [sys.executable, "-P"]
 _HYPOTHESES = 4
-_ONLY_OUR_FLAGS = {"--target_embedding_size", "--rnn_dropout_output", "--theano_compat"}
+_ONLY_OUR_FLAGS = {
+    *("--target_embedding_size", "--theano_compat"),
+    *("--rnn_dropout_inputs", "--rnn_dropout_output"),
+}
 _API_PROGRAM = """
 import sys, time, nematus
 model, source, beam = sys.argv[1:]

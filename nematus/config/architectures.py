@@ -50,6 +50,11 @@ class RnnOptions(Options):
     rnn_dropout_target: float = option(
         0.0, "dropout of whole target words", old=["dropout_target"], check=FRACTION
     )
+    rnn_dropout_inputs: float = option(
+        0.0,
+        "dropout on embeddings and the encoder's output, with a new mask for each word",
+        check=FRACTION,
+    )
     rnn_dropout_output: float = option(0.0, "dropout on the output layer alone", check=FRACTION)
     theano_compat: bool = option(
         False, "place the GRUs' biases as the Theano version did, so that the model converts to it"

@@ -132,6 +132,11 @@ class UpdateOptions(SamplingOptions, RiskOptions, SubBatchOptions, ObjectiveOpti
     adam_beta1: float = option(0.9, "decay of Adam's mean gradient", check=FRACTION)
     adam_beta2: float = option(0.999, "decay of Adam's mean squared gradient", check=FRACTION)
     adam_epsilon: float = option(1e-8, "added to Adam's denominator", check=POSITIVE)
+    weight_decay: float = option(
+        0.0,
+        "shrink every matrix by this times the learning rate in each update, as AdamW does",
+        check=FRACTION,
+    )
     clip_c: float = option(1.0, "largest norm of the gradient; 0 for any", check=NOT_NEGATIVE)
     exponential_smoothing: float = option(
         0.0,
@@ -168,6 +173,10 @@ class UpdateOptions(SamplingOptions, RiskOptions, SubBatchOptions, ObjectiveOpti
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.weight_decay and self.optimizer in OWN_STEP_SIZE:
+            raise NematusError(
+                f"--optimizer {self.optimizer} has no learning rate for --weight_decay"
+            )
         if self.learning_schedule == "constant":
             return
         schedule = f"--learning_schedule {self.learning_schedule}"

@@ -20,9 +20,12 @@ class Words(NamedTuple):
     vectors: tf.Tensor  # [P, E]
     repeats: Repeats | None
 
-    def dropped(self, name: str, rate: float, run: Pass) -> "Words":
-        mask = run.dropout_mask(name, rate, [tf.shape(self.vectors)[0], 1])
-        return self if mask is None else Words(self.vectors * mask, None)
+    def dropped(self, name: str, word_rate: float, element_rate: float, run: Pass) -> "Words":
+        if not (run.training and (word_rate or element_rate)):
+            return self
+        vectors = run.drop_each(self.vectors, f"{name} elements", element_rate)
+        mask = run.dropout_mask(name, word_rate, [tf.shape(vectors)[0], 1])
+        return Words(vectors if mask is None else vectors * mask, None)
 
 
 class FactorEmbedding(tf.Module):

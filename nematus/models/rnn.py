@@ -197,13 +197,14 @@ class RnnModel(Model):
         self.weights = tuple(root.registry)
 
     def encode(self, source: Source, run: Pass = INFERENCE) -> tuple[Attended, States]:
-        run = run.over(source.packing)
+        options, run = self._options, run.over(source.packing)
         has_bags = any(isinstance(factor, Bag) for factor in source.factors)
         words = Words(
             self._embedding(source), None if has_bags else Repeats.among(source.factors, run)
         )
-        words = words.dropped("source", self._options.rnn_dropout_source, run)
+        words = words.dropped("source", options.rnn_dropout_source, options.rnn_dropout_inputs, run)
         encoded = tf.concat([stack(words, source.packing, run) for stack in self._stacks], -1)
+        encoded = run.drop_each(encoded, "encoded", options.rnn_dropout_inputs)
         extras = self._readout.source_values(words.vectors, encoded, run)
         return self._decoder.begin(encoded, extras, source, run)
 
@@ -228,7 +229,7 @@ class RnnModel(Model):
 
         options, run = self._options, run.over(target.packing)
         words = self._embed_target(target.previous, run)
-        words = words.dropped("target", options.rnn_dropout_target, run)
+        words = words.dropped("target", options.rnn_dropout_target, options.rnn_dropout_inputs, run)
         outputs, *attended = scan(
             step,
             target.packing,

@@ -34,8 +34,10 @@ class Optimiser(ABC):
 
     def apply(self, gradients: Sequence[tf.Tensor], scale: tf.Tensor, rate: tf.Tensor) -> None:
         """One update, from each weight's gradient times `scale`."""
-        size = self._advance(rate)
+        size, decay = self._advance(rate), self._options.weight_decay
         for index, (weight, gradient) in enumerate(zip(self._weights, gradients, strict=True)):
+            if decay and weight.variable.shape.rank == 2:
+                weight.variable.assign_sub(rate * decay * weight.variable)
             self._move(index, tf.ensure_shape(gradient, weight.variable.shape), scale, size)
 
     def review(self, updates: int, gradients: Sequence[tf.Tensor], agree: Agree) -> None:  # noqa: B027

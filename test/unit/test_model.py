@@ -20,7 +20,10 @@ PAIRS = [
     Pair(CODEC.encode_source(source, "", 0), CODEC.encode_target(target))
     for source, target in [("a|b+c", "a b c d"), ("b|a c|d+d+e a|b e|e", "e"), ("c|c d|a", "b b")]
 ]
-DROPOUTS = [f"rnn_dropout_{kind}" for kind in ("embedding", "hidden", "source", "target", "output")]
+DROPOUTS = [
+    f"rnn_dropout_{kind}"
+    for kind in ("embedding", "hidden", "source", "target", "inputs", "output")
+]
 DEEP = {
     "rnn_enc_depth": 2,
     "rnn_dec_depth": 2,

@@ -79,6 +79,14 @@ def test_workers_take_the_axes_that_they_agree_on():
     assert found[0].numpy() == pytest.approx(plain[0].numpy())
 
 
+def test_weight_decay_shrinks_matrices_and_spares_gains_and_biases():
+    scope = Scope(lambda _, shape, __: np.ones(shape))
+    matrix, gain = scope.hidden_matrix([("W", (3, 5), None)]), scope.weight("gain", (5,), None)
+    soap = Soap(options_from("--weight_decay", 0.5), scope.registry, compiles=False)
+    soap.apply([tf.zeros([3, 5]), tf.zeros([5])], tf.constant(SCALE), tf.constant(RATE))
+    assert np.allclose(matrix, 1 - 0.5 * RATE) and np.array_equal(gain, np.ones(5))
+
+
 def test_a_matrix_with_no_gradient_stays_as_it_is():
     soap, found = start()
     learn(soap, range(6), gradients=0 * GRADIENTS)

@@ -192,6 +192,15 @@ def test_optimisers_follow_their_equations(rule, tmp_path):
     checkpoint.require_all_weights_read()  # the slots are not taken for weights
 
 
+@pytest.mark.parametrize("optimizer", ["adam", "sgd"])
+def test_weight_decay_follows_the_rate_and_is_no_part_of_the_gradient(optimizer):
+    flags = ["--optimizer", optimizer, "--lrate", 0.4, "--clip_c", 0.1]
+    flags += ["--learning_schedule", "linear", "--warmup_steps", 2]
+    plain, decayed = Run(*flags), Run(*flags, "--weight_decay", 0.3)
+    assert plain.update() == decayed.update()
+    assert plain.table - decayed.table == close_to(0.2 * 0.3 * START)
+
+
 def test_the_schedules():
     def rates(*flags):
         options = options_from("--learning_schedule", *flags)
@@ -317,6 +326,7 @@ def test_nothing_infinite_reaches_the_weights(flags, value):
         ("--max_sentences_per_device 2 --max_tokens_per_device 9", "only one of"),
         ("--gradient_aggregation_steps 2 --max_tokens_per_device 9", "only one of"),
         ("--optimizer rmsprop --learning_schedule transformer", "has no learning rate"),
+        ("--optimizer adadelta --weight_decay 0.1", "no learning rate for --weight_decay"),
         ("--learning_schedule transformer --warmup_steps 0", "needs --warmup_steps"),
     ],
 )
