@@ -154,8 +154,10 @@ def _ruled_out(changes: Mapping[str, Any]) -> set[str]:
     names = set()
     if changes.get("optimizer") in OWN_STEP_SIZE or changes.get("finish_after") == 0:
         names.add("learning_schedule")
+    if changes.get("optimizer") in (*OWN_STEP_SIZE, "sgd"):  # their rates are on another scale
+        names.add("weight_decay")
     if changes.get("rnn_use_dropout"):
-        names |= {"rnn_dropout_embedding", "rnn_dropout_hidden"}
+        names.add("rnn_dropout_inputs")
     if changes.get("preprocess_script"):
         names.add("source_typos")
     if changes.get("softmax_mixture_size", 1) > 1:

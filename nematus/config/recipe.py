@@ -9,6 +9,8 @@ from nematus.config.presets import Preset
 from nematus.text.preparation import PreparedCorpus
 from nematus.text.vocabulary import RESERVED
 
+_EPOCHS = 12
+
 
 class _Size(NamedTuple):
     below_pairs: float
@@ -16,11 +18,12 @@ class _Size(NamedTuple):
     state: int
     batch: int
     learning_rate: float
+    epochs: int = _EPOCHS
 
 
 _SIZES = (
     _Size(10_000, 128, 128, 40, 0.005),
-    _Size(100_000, 160, 160, 128, 0.008),
+    _Size(100_000, 160, 160, 256, 0.01, epochs=16),
     _Size(300_000, 256, 256, 128, 0.005),
     _Size(1_000_000, 384, 512, 80, 0.0007),
     _Size(math.inf, 512, 1024, 80, 0.0005),
@@ -29,8 +32,7 @@ _SIZES = (
 _SMALL_CORPUS = 300_000
 _WHOLE_VOCABULARY = 1_000  # up to this many entries are always kept
 _LARGEST_VOCABULARY = 50_000
-_EPOCHS = 12
-_EPOCHS_WITHOUT_DROPOUT = 4
+_EPOCHS_WITHOUT_OVERFITTING = 4
 _FEWEST_UPDATES = 1_500
 _FEWEST_VALIDATIONS = 4
 
@@ -42,10 +44,10 @@ class Budget(NamedTuple):
     finish_after: int | None = None
     max_epochs: int | None = None
 
-    def count_updates(self, pairs: int, usual_batch: int) -> tuple[int, int]:
+    def count_updates(self, pairs: int, usual_batch: int, usual_epochs: int) -> tuple[int, int]:
         """Those of one epoch, and those of the whole run."""
         epoch = math.ceil(pairs / (self.batch_size or usual_batch))
-        updates = max(_FEWEST_UPDATES, _EPOCHS * epoch)
+        updates = max(_FEWEST_UPDATES, usual_epochs * epoch)
         if self.max_epochs:
             updates = min(updates, self.max_epochs * epoch)
         return epoch, self.finish_after or updates
@@ -60,7 +62,7 @@ def default_recipe(corpus: PreparedCorpus, budget: Budget) -> dict[str, Any]:
     """doc/results.md says how these were chosen."""
     size = next(size for size in _SIZES if corpus.pairs < size.below_pairs)
     dimensions = _share_embedding(size.embedding, corpus.pipeline.extractors)
-    epoch, updates = budget.count_updates(corpus.pairs, size.batch)
+    epoch, updates = budget.count_updates(corpus.pairs, size.batch, size.epochs)
     recipe = {
         "embedding_size": sum(dimensions),
         **({"dim_per_factor": dimensions} if len(dimensions) > 1 else {}),
@@ -97,9 +99,9 @@ def _for_a_small_corpus(corpus: PreparedCorpus, epochs: float) -> dict[str, Any]
     }
     if not corpus.pipeline.source.scheme.carried:  # the user's own columns would not follow a typo
         recipe["source_typos"] = 0.1
-    if epochs > _EPOCHS_WITHOUT_DROPOUT:
-        recipe |= {"rnn_dropout_embedding": 0.1, "rnn_dropout_hidden": 0.1}
-        recipe |= {"rnn_dropout_target": 0.1, "rnn_dropout_output": 0.15}
+    if epochs > _EPOCHS_WITHOUT_OVERFITTING:
+        recipe |= {"rnn_dropout_inputs": 0.2, "rnn_dropout_target": 0.1, "rnn_dropout_output": 0.3}
+        recipe["weight_decay"] = 0.1
     return recipe
 
 
@@ -110,7 +112,7 @@ def preset_recipe(corpus: PreparedCorpus, preset: Preset, budget: Budget) -> dic
     return {
         "source_vocab_sizes": [min(pair) for pair in limits],
         "target_vocab_size": min(options["target_vocab_size"], *corpus.target.dictionary_sizes),
-        **_schedule(corpus, *budget.count_updates(corpus.pairs, options["batch_size"])),
+        **_schedule(corpus, *budget.count_updates(corpus.pairs, options["batch_size"], _EPOCHS)),
     }
 
 

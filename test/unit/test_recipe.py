@@ -57,12 +57,18 @@ def test_the_rate_falls_over_any_budget(pairs, budget):
     assert options.valid_freq <= max(1, options.finish_after / 4)
 
 
-def test_only_a_run_of_many_epochs_has_dropout():
-    assert changed().rnn_dropout_hidden > changed(max_epochs=2).rnn_dropout_hidden == 0
+@pytest.mark.parametrize("option", ["rnn_dropout_inputs", "weight_decay"])
+def test_only_a_run_of_many_epochs_is_regularised(option):
+    assert getattr(changed(), option) > getattr(changed(max_epochs=2), option) == 0
+
+
+def test_weight_decay_goes_only_with_adams_rates():
+    assert changed(optimizer="adam").weight_decay > changed(optimizer="sgd").weight_decay == 0
 
 
 def test_the_originals_dropout_and_a_script_replace_the_recipes_own():
-    assert changed(rnn_use_dropout=True).rnn_dropout_hidden == 0.2
+    options = changed(rnn_use_dropout=True)
+    assert (options.rnn_dropout_hidden, options.rnn_dropout_inputs) == (0.2, 0)
     assert not changed(preprocess_script="script").source_typos
 
 
