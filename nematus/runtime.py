@@ -9,12 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
 
 logger = logging.getLogger(__name__)
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # Up to this many cores, a batch on each beats all of them working on one batch.
 _FEW_CORES = 4
@@ -134,7 +131,7 @@ def _pool(size: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(size)
 
 
-def map_on_workers(
+def map_on_workers[Item, Result](
     function: Callable[[Item], Result],
     items: Sequence[Item],
     pool: ThreadPoolExecutor | None = None,

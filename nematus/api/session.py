@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _WIDEST_SHARDED_STATE = 512
 
 
-def run_training(options: TrainingOptions) -> "Trainer | None":
+def run_training(options: TrainingOptions) -> Trainer | None:
     from tqdm.contrib.logging import logging_redirect_tqdm
 
     from nematus.training.plan import plan_run

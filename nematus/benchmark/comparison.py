@@ -36,7 +36,7 @@ class Figure:
     runs: Sequence[float]
 
     @classmethod
-    def of(cls, runs: Sequence[float], baseline: "Figure | None" = None) -> "Figure":
+    def of(cls, runs: Sequence[float], baseline: Figure | None = None) -> Figure:
         median = statistics.median(runs)
         ratio = median / baseline.median if baseline and baseline.median else None
         return cls(median, min(runs), max(runs), ratio, runs)

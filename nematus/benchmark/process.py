@@ -32,7 +32,7 @@ class Command:
     environment: Mapping[str, str]
 
     @classmethod
-    def parse(cls, name: str, line: str) -> "Command":
+    def parse(cls, name: str, line: str) -> Command:
         """Split a line as a shell would; leading `VAR=value` words set the environment."""
         try:
             words = shlex.split(line.replace("\\\n", ""))

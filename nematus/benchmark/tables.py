@@ -53,7 +53,7 @@ def command_table(comparison: Comparison, shares: Mapping[str, float]) -> Table:
     return Table(header, rows, notes, text_columns=2)
 
 
-def feature_table(results: Sequence["Result"]) -> Table:
+def feature_table(results: Sequence[Result]) -> Table:
     header = ["feature", "size", "unit", "peer", "ours", "speed-up"]
     header += ["peer, s", "ours, s", "peer, MB", "ours, MB"]
     rows = []

@@ -33,7 +33,7 @@ class Products(NamedTuple):
     sentence: int
 
     @classmethod
-    def of(cls, weights: Mapping[str, np.ndarray], options: ModelOptions) -> "Products":
+    def of(cls, weights: Mapping[str, np.ndarray], options: ModelOptions) -> Products:
         source = sentence = 0
         target = options.target_vocab_size * options.target_width * options.softmax_mixture_size
         for name, values in weights.items():
@@ -63,7 +63,7 @@ class Workload:
     config: Mapping[str, Any]
 
     @classmethod
-    def open(cls, name: str) -> "Workload":
+    def open(cls, name: str) -> Workload:
         model = SavedModel.open(name)
         saved = read_json(model.prefix + CONFIG, "model config")
         return cls(model, TrainingOptions.known_values(saved))

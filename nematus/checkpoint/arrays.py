@@ -44,14 +44,14 @@ class _TensorFlowReader:
             self._reader = tf.train.load_checkpoint(prefix)
             shapes = self._reader.get_variable_to_shape_map()
             types = self._reader.get_variable_to_dtype_map()
-        except (tf.errors.OpError, LookupError, TypeError, ValueError, RuntimeError):
+        except tf.errors.OpError, LookupError, TypeError, ValueError, RuntimeError:
             raise NematusError(f"{prefix}{INDEX} is damaged, or is not a checkpoint") from None
         self.shapes = {name: tuple(shapes[name]) for name in shapes if types[name].is_numeric}
 
     def read(self, name: str) -> np.ndarray:
         try:
             return self._reader.get_tensor(name)
-        except (tf.errors.OpError, IndexError, RuntimeError):
+        except tf.errors.OpError, IndexError, RuntimeError:
             raise NematusError(f"the data file of {self._prefix} is missing or damaged") from None
 
 

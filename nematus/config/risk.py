@@ -73,7 +73,7 @@ def parse_metrics(text: str) -> list[MetricChoice]:
         weights = list(map(float, listed.split(",")))
         if len(weights) != len(metrics) or not math.isclose(sum(weights), 1):
             raise ValueError("give one weight for each metric, and let them add up to 1")
-        return list(map(_parse_metric, metrics, weights))
+        return list(map(_parse_metric, metrics, weights, strict=True))
     except ValueError as error:
         raise NematusError(f"cannot read --mrt_loss {text!r}: {error}") from None
 

@@ -4,15 +4,13 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path, PureWindowsPath
-from typing import Any, TypeVar
+from typing import Any
 
 from nematus.config import legacy
 from nematus.config.model import ModelOptions
 from nematus.errors import NematusError
 from nematus.text.files import read_json
 from nematus.text.vocabulary import Vocabulary
-
-AnyOptions = TypeVar("AnyOptions", bound=ModelOptions)
 
 FORMAT_VERSION = 1
 DIGESTS = "dictionary_digests"
@@ -56,7 +54,7 @@ class SavedConfig:
     scales_at_test_time: bool
 
     @classmethod
-    def read(cls, path: str) -> "SavedConfig":
+    def read(cls, path: str) -> SavedConfig:
         pickled = path.removesuffix(".json") + ".pkl"
         if not os.path.exists(path) and os.path.exists(pickled):
             raise NematusError(f"there is no {path}; {pickled} {_NO_PICKLES}")
@@ -67,7 +65,7 @@ class SavedConfig:
             raise NematusError(f"{path}: {error}") from None
 
     @classmethod
-    def _of(cls, path: str, saved: dict[str, Any]) -> "SavedConfig":
+    def _of(cls, path: str, saved: dict[str, Any]) -> SavedConfig:
         version = saved.get("format_version", FORMAT_VERSION)
         if version not in range(FORMAT_VERSION + 1):
             raise NematusError(f"format {version} is too new; please upgrade")
@@ -137,7 +135,7 @@ def _is_pickle(path: str) -> bool:
         return file.read(1) != b"{"
 
 
-def with_saved_layout(options: AnyOptions, path: str) -> AnyOptions:
+def with_saved_layout[AnyOptions: ModelOptions](options: AnyOptions, path: str) -> AnyOptions:
     """A model that came from Theano keeps its layout when it is trained further."""
     if os.path.exists(path) and SavedConfig.read(path).options.theano_compat:
         return replace(options, theano_compat=True)

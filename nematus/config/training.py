@@ -215,7 +215,7 @@ class TrainingOptions(
             vars(self).update(zip(sides, paths, strict=True), **{both: None})
 
     @classmethod
-    def from_given(cls, given: Mapping[str, Any]) -> "TrainingOptions":
+    def from_given(cls, given: Mapping[str, Any]) -> TrainingOptions:
         """Fill in the defaults that depend on other options."""
         defaults: dict[str, Any] = {}
         pipeline = given.get("pipeline") or _pipeline_beside(given)

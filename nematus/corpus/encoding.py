@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from nematus import limits
 from nematus.config.model import WHOLE_DICTIONARY, ModelOptions
@@ -12,8 +12,6 @@ from nematus.errors import LineError, NematusError
 from nematus.text.factored import BAG_SEPARATOR, FACTOR_SEPARATOR, FactorError, split_columns
 from nematus.text.pipeline import Pipeline
 from nematus.text.vocabulary import Vocabulary
-
-AnyOptions = TypeVar("AnyOptions", bound=ModelOptions)
 
 
 class Sentence(NamedTuple):
@@ -36,7 +34,7 @@ class Codec:
     is_bag: tuple[bool, ...]
 
     @classmethod
-    def load(cls, options: ModelOptions) -> "Codec":
+    def load(cls, options: ModelOptions) -> Codec:
         sizes = [*options.source_vocab_sizes, options.target_vocab_size]
         *sources, target = (
             Vocabulary.load(path, None if size == WHOLE_DICTIONARY else size)
@@ -50,7 +48,7 @@ class Codec:
         is_bag = tuple(index in options.bag_factors for index in range(options.factors))
         return cls(tuple(sources), target, is_bag)
 
-    def sized(self, options: AnyOptions) -> AnyOptions:
+    def sized[AnyOptions: ModelOptions](self, options: AnyOptions) -> AnyOptions:
         """The options with every vocabulary size spelt out."""
         sizes = [vocabulary.size for vocabulary in self.sources]
         return replace(options, source_vocab_sizes=sizes, target_vocab_size=self.target.size)

@@ -25,7 +25,7 @@ class Choice(NamedTuple):
     penalties: Array  # [B, C] bar each sentence from its neighbours' words
 
     @classmethod
-    def among(cls, allowed: np.ndarray) -> "Choice":
+    def among(cls, allowed: np.ndarray) -> Choice:
         wanted = np.flatnonzero(allowed.any(0))
         words = np.zeros(round_up(len(wanted), 8, CHUNK), np.int32)
         words[: len(wanted)] = wanted
@@ -68,7 +68,7 @@ class Shortlist:
         )
 
     @classmethod
-    def load(cls, path: str, codec: Codec) -> "Shortlist":
+    def load(cls, path: str, codec: Codec) -> Shortlist:
         try:
             with np.load(path, allow_pickle=False) as saved:
                 if saved["format_version"] > FORMAT_VERSION:
@@ -80,7 +80,7 @@ class Shortlist:
                 ids.dtype == np.int32 and ((ids >= 0) & (ids < codec.target.size)).all()
                 for ids in (common, translations)
             )
-        except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError):
+        except zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError:
             raise NematusError(f"{path} is damaged, or is not a shortlist") from None
         if not fits:
             raise NematusError(f"{path} was learnt for other vocabularies; learn it again")

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from nematus.inference.ensemble import Ensemble
 
 
-def load_ensemble(models: ModelSet) -> tuple["Ensemble", "Aligner"]:
+def load_ensemble(models: ModelSet) -> tuple[Ensemble, Aligner]:
     loaded = models.load()
     from nematus.inference.aligner import Aligner
     from nematus.inference.ensemble import Ensemble

@@ -117,7 +117,7 @@ class ModelSet:
     def plain_text(self, words: Sequence[int]) -> str:
         return self.pipelines[0].decode_target(self.target.decode(words))
 
-    def load(self) -> list["Model"]:
+    def load(self) -> list[Model]:
         start_tensorflow(batches_at_once=self._options.num_processes)
         output = products = self._options.precision
         say_if_slow(output)

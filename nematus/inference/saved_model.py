@@ -30,7 +30,7 @@ class SavedModel:
     smoothed: bool = False
 
     @classmethod
-    def open(cls, name: str) -> "SavedModel":
+    def open(cls, name: str) -> SavedModel:
         prefix = find_model(name)
         config = SavedConfig.read(prefix + CONFIG)
         options, codec = _own_dictionaries(config)
@@ -47,13 +47,13 @@ class SavedModel:
         pipeline.decode_target([])  # starts Perl: better to miss it now than after decoding
         return pipeline
 
-    def load(self) -> "Model":
+    def load(self) -> Model:
         from nematus.checkpoint.arrays import Checkpoint
 
         return read_model(self.options, Checkpoint(self.prefix), self.smoothed)
 
 
-def named_weights(model: "Model") -> dict[str, np.ndarray]:
+def named_weights(model: Model) -> dict[str, np.ndarray]:
     return {
         name: part.numpy()
         for weight in model.weights
@@ -61,7 +61,7 @@ def named_weights(model: "Model") -> dict[str, np.ndarray]:
     }
 
 
-def read_model(options: ModelOptions, checkpoint: "Checkpoint", smoothed: bool = False) -> "Model":
+def read_model(options: ModelOptions, checkpoint: Checkpoint, smoothed: bool = False) -> Model:
     """The whole model or an error. `smoothed` asks for the smoothed weights, if there are any."""
     from nematus.checkpoint.arrays import SMOOTHED
     from nematus.models.building import load_model

@@ -90,8 +90,8 @@ def _write_costs(
             if source:
                 readings = models.read_source(source[1], source_name, source[0], raw).readings
                 targets = models.read_target(target[1], target_name, target[0], raw)
-                for own, pair in zip(pairs, map(Pair, readings, targets), strict=True):
-                    own.append(pair)
+                for own, reading, words in zip(pairs, readings, targets, strict=True):
+                    own.append(Pair(reading, words))
         return maxibatch, pairs
 
     maxibatches = chunks(rows, options.minibatch_size * options.maxibatch_size)
@@ -104,7 +104,7 @@ def _write_costs(
         loaded = models.load()
         from nematus.inference.scorer import Scorer
 
-        scorers = list(map(Scorer, loaded, models.codecs))
+        scorers = list(map(Scorer, loaded, models.codecs, strict=True))
         for maxibatch, pairs in chain([first], map(encoded, maxibatches)):
             columns = [
                 scorer.costs(own, options.minibatch_size, options.normalization_alpha)

@@ -20,7 +20,7 @@ class Words(NamedTuple):
     vectors: tf.Tensor  # [P, E]
     repeats: Repeats | None
 
-    def dropped(self, name: str, word_rate: float, element_rate: float, run: Pass) -> "Words":
+    def dropped(self, name: str, word_rate: float, element_rate: float, run: Pass) -> Words:
         if not (run.training and (word_rate or element_rate)):
             return self
         vectors = run.drop_each(self.vectors, f"{name} elements", element_rate)

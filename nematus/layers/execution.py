@@ -33,7 +33,7 @@ class Pass:
     # Set by `scan`: what stands in for each Linear of its step, by key.
     linears: Mapping[str, Callable[[tf.Tensor], list[tf.Tensor]]] = field(default_factory=dict)
 
-    def over(self, packing: Packing | None) -> "Pass":
+    def over(self, packing: Packing | None) -> Pass:
         return replace(self, packing=packing)
 
     @property

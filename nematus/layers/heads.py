@@ -31,7 +31,7 @@ class Grid(NamedTuple):
     times: tf.Tensor  # [P]
 
     @classmethod
-    def of(cls, packing: Packing, run: Pass) -> tuple["Grid", tf.Tensor]:
+    def of(cls, packing: Packing, run: Pass) -> tuple[Grid, tf.Tensor]:
         """The grid, and which of its cells are real."""
         ends, size = tf.cumsum(packing.sizes), tf.size(packing.rows)
         sentences = tf.range(count_rows(packing, run))[:, None]
@@ -41,7 +41,7 @@ class Grid(NamedTuple):
         return cls(positions, packing.rows, times), real
 
     @classmethod
-    def full(cls, rows: tf.Tensor, sentences: tf.Tensor) -> "Grid":
+    def full(cls, rows: tf.Tensor, sentences: tf.Tensor) -> Grid:
         """Each sentence has the same number of consecutive rows."""
         positions, width = tf.range(rows), rows // sentences
         return cls(tf.reshape(positions, [sentences, width]), positions // width, positions % width)

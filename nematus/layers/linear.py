@@ -23,7 +23,7 @@ class Repeats(NamedTuple):
     kinds: tf.Tensor  # [P] each row's kind
 
     @classmethod
-    def among(cls, columns: Sequence[tf.Tensor], run: Pass) -> "Repeats | None":
+    def among(cls, columns: Sequence[tf.Tensor], run: Pass) -> Repeats | None:
         """From the ids that determine each row, as columns [P]."""
         if run.compilation is Compilation.STEP:  # their number would be a shape
             return None
@@ -63,7 +63,7 @@ class Linear(tf.Module):
     @classmethod
     def dense(
         cls, scope: Scope, inputs: int, outputs: int, norm: MakeNorm, dropout: float
-    ) -> "Linear":
+    ) -> Linear:
         return cls(scope, inputs, [Part("W", outputs, "b", norm(scope, outputs))], dropout)
 
     def freeze(self, dtype: tf.DType) -> None:

@@ -23,13 +23,13 @@ class Norm:
     shift: tf.Variable | tf.Tensor | None
 
     @classmethod
-    def create(cls, scope: Scope, width: int, gain: str, shift: str | None) -> "Norm":
+    def create(cls, scope: Scope, width: int, gain: str, shift: str | None) -> Norm:
         return cls(
             scope.weight(gain, (width,), ones),
             scope.weight(shift, (width,), zeros) if shift else None,
         )
 
-    def read(self) -> "Norm":
+    def read(self) -> Norm:
         """With the variables' present values, for use inside a loop."""
         return Norm(read(self.gain), read(self.shift))
 

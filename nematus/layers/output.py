@@ -21,7 +21,7 @@ class OutputLayer(tf.Module):
     @classmethod
     def biased(
         cls, scope: Scope, width: int, words: int, tied: tf.Variable | None = None
-    ) -> "OutputLayer":
+    ) -> OutputLayer:
         matrix = scope.weight("W", (width, words), random_matrix) if tied is None else tied
         return cls(matrix, scope.weight("b", (words,), zeros), is_table=tied is not None)
 

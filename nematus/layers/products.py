@@ -58,7 +58,7 @@ class Quantised(NamedTuple):
     scales: tf.Tensor  # [N]
 
     @classmethod
-    def of(cls, values: tf.Tensor) -> "Quantised":
+    def of(cls, values: tf.Tensor) -> Quantised:
         scales = tf.maximum(tf.reduce_max(tf.abs(values), 1), 1e-20) / _INT8_PEAK
         return cls(tf.cast(tf.round(values / scales[:, None]), tf.int8), scales)
 

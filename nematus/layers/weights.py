@@ -76,7 +76,7 @@ class Scope:
     prefix: str = ""
     registry: list[Weight] = field(default_factory=list)
 
-    def __truediv__(self, name: str) -> "Scope":
+    def __truediv__(self, name: str) -> Scope:
         return replace(self, prefix=f"{self.prefix}{name}/")
 
     def weight(self, name: str, shape: Shape, initialiser: Initialiser) -> tf.Variable:

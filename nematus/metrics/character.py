@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from statistics import fmean
-from typing import TypeVar
 
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
@@ -14,7 +13,6 @@ from rapidfuzz.distance import Levenshtein
 SEARCH_CELLS = 10**10
 
 Shift = tuple[int, int, int]  # a phrase's start, its end, and its start once it is moved
-Words = TypeVar("Words", str, list[str])
 
 
 def character(hypothesis: Sequence[str], reference: Sequence[str]) -> float:
@@ -87,7 +85,7 @@ def _preference(shift: Shift) -> tuple[int, int]:
     return end - start, abs(place - start)
 
 
-def _moved(words: Words, shift: Shift) -> Words:
+def _moved[Words: (str, list[str])](words: Words, shift: Shift) -> Words:
     start, end, place = shift
     rest = words[:start] + words[end:]
     return rest[:place] + words[start:end] + rest[place:]

@@ -15,7 +15,7 @@ class Segment(NamedTuple):
     words: Sequence[str]
 
     @classmethod
-    def of(cls, line: str, cased: bool = False) -> "Segment":
+    def of(cls, line: str, cased: bool = False) -> Segment:
         # An accent typed as a separate mark is the same letter.
         text = unicodedata.normalize("NFC", line if cased else line.lower())
         return cls(text, words_13a(text))

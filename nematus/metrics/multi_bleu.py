@@ -32,7 +32,7 @@ def multi_bleu(rows: Iterable[Sequence[str]], lowercase: bool, tokenise: bool) -
     totals = [0] * (2 + 2 * ORDERS)
     for row in rows:
         translation, *references = map(words, row)
-        totals = list(map(add, totals, bleu_counts(translation, references)))
+        totals = list(map(add, totals, bleu_counts(translation, references), strict=True))
     length, reference_length, *counts = totals
     if not reference_length:
         raise NematusError("the references are empty")

@@ -53,7 +53,7 @@ async def _read_body(request: Request, largest: int) -> bytes:
                 if (part := await anext(parts, None)) is None:
                     return bytes(body)
                 body += part
-    except (TimeoutError, ClientDisconnect):
+    except TimeoutError, ClientDisconnect:
         cause = f"the body did not arrive within {BODY_SECONDS} seconds"
         raise Refusal(cause, HTTPStatus.REQUEST_TIMEOUT) from None
     with suppress(TimeoutError, ClientDisconnect):

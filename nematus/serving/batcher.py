@@ -4,11 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from typing import Any, Generic, TypeVar
-
-from nematus.runtime import Item, Result
-
-Settings = TypeVar("Settings")
+from typing import Any
 
 
 class _Job:
@@ -23,7 +19,7 @@ class _Job:
 _Batch = list[tuple[_Job, list[int]]]
 
 
-class Batcher(Generic[Settings, Item, Result]):
+class Batcher[Settings, Item, Result]:
     """A free worker starts at once on whatever is waiting with equal settings, so nothing is held
     back to fill a batch. Jobs take turns, so a large one does not shut out a small one.
 

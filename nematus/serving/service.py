@@ -123,7 +123,7 @@ class Service:
                 (source, best.words) for source, (best, *_) in zip(readings, found, strict=True)
             ]
             alignments = self._aligner.align(pairs, self._options.minibatch_size)
-        return list(map(Translation, segments, found, alignments))
+        return list(map(Translation, segments, found, alignments, strict=True))
 
     def _describe(self, request: TranslationRequest, translation: Translation) -> dict[str, Any]:
         source, hypotheses, alignment = translation

@@ -59,7 +59,7 @@ def _read(run: Run) -> Curve:
     try:
         pairs = zip(saved["updates"], saved["dev_cross_entropy"], strict=True)
         return [(float(update), float(loss)) for update, loss in pairs if math.isfinite(loss)]
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         raise NematusError(
             f"{run.curve} needs updates and dev_cross_entropy, two lists of numbers of one length"
         ) from None

@@ -32,7 +32,7 @@ class Alignment:
         is_factored = len(set(map(len, rows))) == 1 and all(row[0] for row in rows)
         return [row[0] for row in rows] if is_factored else self.source
 
-    def with_copied_words(self, unknown: Collection[str]) -> "Alignment":
+    def with_copied_words(self, unknown: Collection[str]) -> Alignment:
         """Each unknown word becomes the source word that it attends to most."""
         words = self.source_words
         target = [

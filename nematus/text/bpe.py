@@ -34,14 +34,14 @@ class Bpe:
         self.merges = len(lines)
 
     @classmethod
-    def load(cls, path: PathLike) -> "Bpe":
+    def load(cls, path: PathLike) -> Bpe:
         bpe = cls(read_lines(path), display_name(path))
         if not bpe.merges:
             raise NematusError(f"the BPE codes in {display_name(path)} hold no merges")
         return bpe
 
     @classmethod
-    def learn(cls, counts: Mapping[str, int], merges: int) -> "Bpe":
+    def learn(cls, counts: Mapping[str, int], merges: int) -> Bpe:
         """Learn up to `merges` merges; it stops early when no pair of symbols occurs twice."""
         from subword_nmt.learn_bpe import learn_bpe
 

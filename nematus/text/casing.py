@@ -20,7 +20,7 @@ class Casing:
     lowercase: bool = False
 
     @classmethod
-    def learn(cls, sentences: Iterable[Sequence[str]], lowercase: bool = False) -> "Casing":
+    def learn(cls, sentences: Iterable[Sequence[str]], lowercase: bool = False) -> Casing:
         counts: Counter[str] = Counter()
         for tokens in sentences:
             counts.update(tokens)
@@ -43,7 +43,7 @@ class Casing:
         return result
 
     def restore(self, tokens: Sequence[str]) -> list[str]:
-        result = list(map(self.forms.get, tokens, tokens) if self.lowercase else tokens)
+        result = [self.forms.get(each, each) for each in tokens] if self.lowercase else list(tokens)
         for start in _sentence_starts(tokens):
             if result[start].islower() and not _begins_address(result, start):
                 result[start] = result[start].capitalize()

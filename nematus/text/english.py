@@ -24,7 +24,7 @@ class Tokeniser:
     def tokenise(self, lines: Sequence[str]) -> list[str]:
         """Each line with spaces between its tokens, not yet escaped."""
         cleaned = [_clean(line) for line in lines]
-        return list(map(mark_joints, cleaned, self._tokeniser(cleaned)))
+        return list(map(mark_joints, cleaned, self._tokeniser(cleaned), strict=True))
 
     def detokenise(self, tokens: Sequence[str]) -> str:
         # Escaped, or Moses would skip a line that looks like an XML tag.

@@ -84,7 +84,7 @@ def is_encoding(encoding: str) -> bool:
     try:
         for name in encoding.split(",", 1):
             "\n".encode(name, _MARK_BAD_BYTES)
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         return False
     return True
 
@@ -194,7 +194,7 @@ def read_json(path: PathLike, what: str, largest: int = limits.CONFIG_BYTES) -> 
         raise NematusError(f"cannot read the {what} {path}: {error.strerror}") from None
     except json.JSONDecodeError as error:
         raise LineError(str(path), error.lineno, f"not a JSON {what} ({error.msg})") from None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise NematusError(f"{path} is not a JSON {what}; pickles are never read") from None
     if not isinstance(content, dict):
         raise NematusError(f"{path} is not a {what}: it should hold a JSON object")

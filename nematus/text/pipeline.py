@@ -64,7 +64,7 @@ class Pipeline:
         write_json(path, content)
 
     @classmethod
-    def load(cls, path: PathLike) -> "Pipeline":
+    def load(cls, path: PathLike) -> Pipeline:
         content = read_json(path, "pipeline", limits.DICTIONARY_BYTES)
         version = content.get("pipeline_format")
         if not isinstance(version, int):
@@ -89,7 +89,7 @@ class Pipeline:
         return pipeline
 
     @classmethod
-    def _from_json(cls, content: dict[str, Any]) -> "Pipeline":
+    def _from_json(cls, content: dict[str, Any]) -> Pipeline:
         def bpe(key: str) -> Bpe | None:
             return None if content[key] is None else Bpe(content[key], key)
 

@@ -38,7 +38,7 @@ class Vocabulary:
         }
 
     @classmethod
-    def load(cls, path: PathLike, size: int | None = None) -> "Vocabulary":
+    def load(cls, path: PathLike, size: int | None = None) -> Vocabulary:
         dictionary = read_json(path, "dictionary", limits.DICTIONARY_BYTES)
         if not dictionary:
             raise NematusError(f"the dictionary {path} is empty")

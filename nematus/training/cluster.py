@@ -7,7 +7,7 @@ import signal
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-Value = TypeVar("Value")
 
 _JOIN_SECONDS = "NEMATUS_JOIN_SECONDS"
 _NOTHING = np.empty(0, np.uint8)
@@ -27,12 +26,12 @@ _NOTHING = np.empty(0, np.uint8)
 class Cluster:
     """The chief has rank 0. A process that trains alone is a cluster too, and sends nothing."""
 
-    def __init__(self, names: Sequence[str], rank: int, links: Mapping[int, "Link"]) -> None:
+    def __init__(self, names: Sequence[str], rank: int, links: Mapping[int, Link]) -> None:
         self._names, self._links = names, links
         self.rank, self.size, self.is_chief = rank, len(names), rank == 0
         self._threads = ThreadPoolExecutor(2 * self.size)
 
-    def gather(self, value: Value) -> list[Value]:
+    def gather[Value](self, value: Value) -> list[Value]:
         """Each worker's value, by way of JSON."""
         if not self._links:
             return [value]

@@ -109,7 +109,7 @@ class ValidationData:
     references: list[list[str]] = field(default_factory=list)
 
     @classmethod
-    def read(cls, options: TrainingOptions, codec: Codec) -> "ValidationData":
+    def read(cls, options: TrainingOptions, codec: Codec) -> ValidationData:
         if not options.valid_freq:
             return cls()
         sides = [options.valid_source_dataset or "", options.valid_target_dataset or ""]

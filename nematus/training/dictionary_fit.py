@@ -21,7 +21,7 @@ _OVERRULE = "if you mean it, add --no_dictionary_check"
 def check_fit(corpus: ParallelCorpus, codec: Codec, paths: Sequence[str]) -> None:
     """A small vocabulary misses many tokens too, so a low coverage alone is no fault."""
     columns = _columns(corpus.sample, codec)
-    used = list(map(_coverage, codec.vocabularies, columns))
+    used = list(map(_coverage, codec.vocabularies, columns, strict=True))
     if min(used) >= _WELL_COVERED:
         return
     source, target = corpus.names

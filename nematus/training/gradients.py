@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
@@ -27,7 +27,7 @@ class Rows(NamedTuple):
     values: tf.Tensor
 
 
-Gradient: TypeAlias = tf.Tensor | Rows
+type Gradient = tf.Tensor | Rows
 
 
 class Slope(NamedTuple):

@@ -53,7 +53,7 @@ def read_tasks(tf_config: str) -> tuple[list[Task], int]:
             for number, address in enumerate(jobs[job])
         ]
         own = (config["task"]["type"], int(config["task"].get("index", 0)))
-    except (ValueError, TypeError, KeyError, AttributeError):
+    except ValueError, TypeError, KeyError, AttributeError:
         raise NematusError(
             'TF_CONFIG must be JSON like {"cluster": {"worker": ["HOST:PORT", "HOST:PORT"]}, '
             '"task": {"type": "worker", "index": 0}}'

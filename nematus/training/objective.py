@@ -21,7 +21,7 @@ class Term(NamedTuple):
     weights: Sequence[float]  # of each pair's cost
     risks: Sequence[float]  # of each pair's share of the probability that they have together
 
-    def stand_in(self) -> "Term":
+    def stand_in(self) -> Term:
         """A term that counts for nothing, for a core or a device that would have none."""
         return Term(self.pairs[:1], [0.0], [0.0])
 

@@ -51,7 +51,7 @@ class Progress:
     def follow_chief(self, cluster: Cluster) -> None:
         vars(self).update(cluster.gather(vars(self))[0])
 
-    def copy(self) -> "Progress":
+    def copy(self) -> Progress:
         return deepcopy(self)
 
     def count_update(self, options: TrainingOptions, ends_epoch: bool) -> None:
@@ -82,7 +82,7 @@ class Progress:
             return self.history_errs
         return self.valid_bleu_scores if best == BEST_BY_BLEU else self.valid_script_scores
 
-    def improves(self, best: str, on: "Progress | None" = None) -> bool:
+    def improves(self, best: str, on: Progress | None = None) -> bool:
         """Whether the latest value beats all the earlier ones, or all those of another progress."""
         if not (history := self.history(best)):
             return False

@@ -91,7 +91,7 @@ class Replicas:
     def _from_vector(self, vector: tf.Tensor) -> Slope:
         shapes = [tf.TensorShape([]), *(variable.shape for variable in self._variables[0])]
         parts = tf.split(vector, [shape.num_elements() for shape in shapes])
-        loss, *gradients = map(tf.reshape, parts, shapes)
+        loss, *gradients = map(tf.reshape, parts, shapes, strict=True)
         return Slope(loss, gradients)
 
 

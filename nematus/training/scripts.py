@@ -63,7 +63,7 @@ def script_score(script: str, translations: Sequence[str]) -> float | None:
         return None
     try:
         score = float(result.stdout.split()[0])
-    except (IndexError, ValueError):
+    except IndexError, ValueError:
         score = math.nan
     if not math.isfinite(score):
         printed = result.stdout[:200].decode(errors="replace")

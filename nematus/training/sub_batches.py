@@ -16,11 +16,11 @@ class _Extent(NamedTuple):
     target: int
 
     @classmethod
-    def of(cls, pairs: Sequence[Pair]) -> "_Extent":
+    def of(cls, pairs: Sequence[Pair]) -> _Extent:
         source = max(pair.source.length for pair in pairs)
         return cls(len(pairs), source + 1, max(len(pair.target) for pair in pairs) + 1)
 
-    def joined(self, other: "_Extent") -> "_Extent":
+    def joined(self, other: _Extent) -> _Extent:
         source, target = max(self.source, other.source), max(self.target, other.target)
         return _Extent(self.rows + other.rows, source, target)
 

@@ -59,7 +59,7 @@ def reference_costs(model, source="test.zh"):
         target = ids(translation.split(), words, config["n_words"])
         return sentence_cost(arrays, config, np.array(rows).T, target)
 
-    return list(map(cost, lines_of(TEXT / source), lines_of(TEXT / "test.en")))
+    return list(map(cost, lines_of(TEXT / source), lines_of(TEXT / "test.en"), strict=True))
 
 
 def convert(command, direction, model, output):

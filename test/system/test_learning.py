@@ -82,7 +82,7 @@ def test_the_demo_goes_from_raw_text_to_cased_english(command, tmp_path):
         for name in ("translations.en", "raw/test.en")
     )
     assert corpus_bleu(translations, [references]) > 80
-    assert sum(map(str.__eq__, translations, references)) > 60
+    assert sum(map(str.__eq__, translations, references, strict=True)) > 60
 
     # The folder can move, and raw text is read as the training data was.
     work = (out / "work").rename(tmp_path / "moved")

@@ -69,7 +69,7 @@ def test_its_state_is_saved_whole_and_is_not_adams(tmp_path):
         variable.assign(value)
     for optimiser in (unbroken, resumed):
         learn(optimiser, range(22, 45))
-    assert all(map(np.array_equal, found, expected))
+    assert all(map(np.array_equal, found, expected, strict=True))
 
 
 def test_workers_take_the_axes_that_they_agree_on():

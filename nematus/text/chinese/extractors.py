@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 from nematus.text.chinese.radicals import radicals_of
@@ -31,7 +32,7 @@ class Word:
         """Cut a span into characters that have a reading, and runs of those that have none."""
         unread = {index for index in span if self.readings[index].tone == NO_TONE}
         starts = [index for index in span if not (index in unread and index - 1 in unread)]
-        return list(map(range, starts, [*starts[1:], span.stop]))
+        return list(starmap(range, pairwise([*starts, span.stop])))
 
 
 # How to write each character of a span of a word.

@@ -44,7 +44,7 @@ class Scheme:
     inside_tag: bool = False  # three pieces are B I E, not B B E
 
     @classmethod
-    def parse(cls, name: str, **options: Any) -> "Scheme":
+    def parse(cls, name: str, **options: Any) -> Scheme:
         """A scheme by its name, or composed as `[UNIT:]EXTRACTOR,...`."""
         unit, _, columns = _BY_BARE_NAME.get(_bare(name), name.lower()).rpartition(":")
         extractors = tuple(column.strip() for column in re.split("[,+]", columns))
@@ -90,7 +90,7 @@ class Scheme:
     def keeps_words_whole(self) -> bool:
         return self.unit == "word" and not self.piece_extractor
 
-    def without_bpe(self) -> "Scheme":
+    def without_bpe(self) -> Scheme:
         """Whole units in place of pieces, and no boundary column where it would always say O."""
         kept = (name for name in self.extractors if name != "boundary" or self.unit != "word")
         return replace(self, extractors=tuple(EXTRACTORS[name].whole or name for name in kept))
