@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from nematus.corpus.batching import inference_batches
-from nematus.runtime import Item, Result, map_on_workers, workers
+from nematus.runtime import map_on_workers, workers
 
 
-def map_in_batches(
+def map_in_batches[Item, Result](
     function: Callable[[list[Item]], Iterable[Result]],
     items: Sequence[Item],
     lengths: Sequence[int],

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 
 from nematus.config.inference import SearchOptions
 from nematus.corpus.batching import chunks
-from nematus.runtime import Item
 from nematus.search.beam import Hypothesis
 
 logger = logging.getLogger(__name__)
@@ -14,7 +13,7 @@ logger = logging.getLogger(__name__)
 Translations = list[list[Hypothesis]]
 
 
-def in_maxibatches(
+def in_maxibatches[Item](
     translate: Callable[[list[Item], int], Translations],
     sentences: Iterable[Item],
     options: SearchOptions,

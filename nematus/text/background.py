@@ -11,6 +11,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
 from subprocess import PIPE, Popen
+from typing import Any
 
 from nematus.errors import NematusError
 
@@ -42,6 +43,7 @@ def in_background[Result](job: Callable[[], Result]) -> Iterator[Callable[[], Re
 
 def _work() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C for both
+    answer: tuple[Any, Exception | None]
     try:
         with redirect_stdout(sys.stderr):
             answer = pickle.load(sys.stdin.buffer)(), None
