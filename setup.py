@@ -4,7 +4,7 @@ from setuptools import find_packages, setup
 
 setup(
     name="nematus",
-    version="1.2.0",
+    version="1.3.0",
     description="Neural machine translation with factored Chinese input; a drop-in for Nematus",
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
@@ -21,7 +21,7 @@ setup(
         "mosestokenizer>=1.2.1",
         "opencc>=1.4",
         "psutil>=7.2",
-        "pypinyin>=0.56",
+        "pypinyin>=0.55",  # a saved pipeline may ask for its readings
         "rapidfuzz>=4.1",
         "rjieba>=0.2",
         "sacrebleu>=2.6,<3",
