@@ -14,13 +14,17 @@ from nematus.config.training import LATEST_CHECKPOINT, TrainingOptions
 from nematus.errors import NematusError
 from nematus.metrics.analysis import Corpus, analyse_corpora
 from nematus.study.folder import TRANSLATED, Entry, Run, Study, has_results, require_same
-from nematus.text.files import read_own_lines, write_json, write_lines
+from nematus.text.files import read_json, read_own_lines, write_json, write_lines
 from nematus.text.preparation import MODEL_IN_FOLDER
 from nematus.training.progress import Progress
 
 logger = logging.getLogger(__name__)
 
 _PLACES = OWN_FILES | {"valid_references"}
+_OF_THE_SCHEME = {
+    *("factors", "bag_factors", "dim_per_factor", "embedding_size"),
+    *("source_vocab_sizes", "maxlen"),
+}
 
 
 def check_design(study: Study) -> None:
@@ -35,11 +39,26 @@ def prepare_schemes(
     study: Study, entries: Sequence[Entry], seeds: Sequence[int]
 ) -> dict[Entry, dict[str, Any]]:
     """The training options of each scheme that has work left."""
-    return {
+    recipes = {
         entry: _prepare(study, entry)
         for entry in entries
         if not (entry.record.exists() and all(entry.run(seed).is_finished for seed in seeds))
     }
+    _require_one_recipe(entries)
+    return recipes
+
+
+def _require_one_recipe(entries: Sequence[Entry]) -> None:
+    """After an upgrade, a new recipe's gain would pass for that of a newly added scheme."""
+    first, *others = (read_json(each.record, "record of a scheme")["recipe"] for each in entries)
+    for entry, recipe in zip(entries[1:], others, strict=True):
+        for name in sorted((first.keys() | recipe.keys()) - _OF_THE_SCHEME):
+            if first.get(name) != recipe.get(name):
+                raise NematusError(
+                    f"{entries[0].name} and {entry.name} have different recipes, as after an "
+                    f"upgrade: {name} is {first.get(name)} and {recipe.get(name)}; choose "
+                    "another --out"
+                )
 
 
 def complete(study: Study, entries: Sequence[Entry], seeds: Sequence[int]) -> None:

@@ -135,6 +135,14 @@ def test_a_seed_is_not_added_under_another_recipe(raw, copy):
         main(arguments(raw, copy, "--seeds", 2))
 
 
+def test_schemes_of_different_recipes_are_not_compared(raw, copy):
+    record = read(copy / "fac-nmt/scheme.json")
+    record["recipe"]["rnn_dropout_hidden"] = 0.1
+    (copy / "fac-nmt/scheme.json").write_text(json.dumps(record))
+    with pytest.raises(NematusError, match="different recipes.*rnn_dropout_hidden"):
+        main(arguments(raw, copy))
+
+
 def test_another_preparation_keeps_the_dictionaries_of_the_seeds_models(raw, copy, monkeypatch):
     (copy / "fac-nmt/seed-1/model.index").touch()
     before = (copy / "fac-nmt/train.en.json").read_bytes()
