@@ -84,10 +84,12 @@ class Workload:
         if options.target_width == options.embedding_size:
             del values["target_embedding_size"]
         values |= changes
+        # With that switch, a rate that is left out is 0.2.
+        rates = ("rnn_dropout_embedding", "rnn_dropout_hidden") if values["rnn_use_dropout"] else ()
         flags = []
         for declared in options_of(TrainingOptions):
             value = values.get(declared.name, declared.default)
-            if value != declared.default:
+            if value != declared.default or declared.name in rates:
                 words = [] if declared.kind is bool else value if declared.is_list else [value]
                 flags += [declared.flags[-1], *map(str, words)]
         return flags

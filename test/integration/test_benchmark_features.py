@@ -57,6 +57,13 @@ def test_training_features_describe_the_given_model(case, tmp_path):
         assert bool(changed - {"target_embedding_size"}) == (name == "deep")
 
 
+def test_the_dropout_rates_are_the_models_own():
+    given = workload("rnn")
+    given.model.options.rnn_dropout_target = 0.1
+    options = TrainingOptions.from_given(parse(TrainingOptions, given.training_flags(), None))
+    assert (options.rnn_dropout_target, options.rnn_dropout_hidden) == (0.1, 0)
+
+
 @pytest.mark.parametrize("name", ["n_best", "ensemble", "score", "rescore"])
 def test_a_feature_prints_what_its_name_says(name, command, tmp_path):
     (ours,) = Suite(workload("rnn"), TEST).plan([name], ["small"], tmp_path)[name, "small"]
