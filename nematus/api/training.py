@@ -156,6 +156,8 @@ def _ruled_out(changes: Mapping[str, Any]) -> set[str]:
         names.add("learning_schedule")
     if changes.get("optimizer") in (*OWN_STEP_SIZE, "sgd"):  # their rates are on another scale
         names.add("weight_decay")
+    if changes.get("decay_c") or changes.get("map_decay_c"):
+        names.add("weight_decay")
     if changes.get("rnn_use_dropout"):
         names.add("rnn_dropout_inputs")
     if changes.get("preprocess_script"):

@@ -62,7 +62,9 @@ def test_only_a_run_of_many_epochs_is_regularised(option):
     assert getattr(changed(), option) > getattr(changed(max_epochs=2), option) == 0
 
 
-def test_weight_decay_goes_only_with_adams_rates():
+def test_weight_decay_goes_only_with_adams_rates_and_no_other_penalty():
+    assert not changed(decay_c=0.1).weight_decay
+    assert not changed(map_decay_c=0.1, prior_model="prior").weight_decay
     assert changed(optimizer="adam").weight_decay > changed(optimizer="sgd").weight_decay == 0
 
 
