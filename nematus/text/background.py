@@ -4,54 +4,54 @@ The standard pools either cannot stop a running job, or wait for ever on a kille
 of `multiprocessing` runs the caller's script again, unless that has a guard.
 """
 
-import os
 import pickle
-import signal
 import sys
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout, suppress
-from subprocess import PIPE, Popen
+from contextlib import contextmanager
+from pathlib import Path
+from subprocess import DEVNULL, Popen
 from typing import Any
 
 from nematus.errors import NematusError
 
+_START = f"import sys; file, *sys.path = sys.argv[1:]; from {__name__} import work; work(file)"
+
 
 @contextmanager
-def in_background[Result](job: Callable[[], Result]) -> Iterator[Callable[[], Result]]:
-    """Start the job and give a function that waits for it. Leaving the block stops the job."""
-    command = [sys.executable, "-P", "-m", __name__]
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    with Popen(command, stdin=PIPE, stdout=PIPE, env=environment) as process:
+def in_background[Result](job: Callable[[], Result], file: Path) -> Iterator[Callable[[], Result]]:
+    """Start the job and give a function that waits for it. Leaving the block stops the job.
 
-        def wait() -> Result:
-            answer, _ = process.communicate()
-            if process.returncode:
-                raise NematusError("a worker process died; did memory run out?")
-            result, error = pickle.loads(answer)
-            if error:
-                raise error
-            return result
+    `file` carries the job there and its answer back.
+    """
+    file.write_bytes(pickle.dumps(job))
+    command = [sys.executable, "-P", "-c", _START, str(file), *map(str, sys.path)]
+    # In a session of its own, so that the parent alone answers Ctrl-C.
+    process = Popen(command, stdin=DEVNULL, stdout=DEVNULL, start_new_session=True)
 
-        try:
-            assert process.stdin
-            pickle.dump(job, process.stdin)
-            process.stdin.flush()
-            yield wait
-        finally:
-            process.kill()
+    def wait() -> Result:
+        if process.wait():
+            raise NematusError("a worker process died; did memory or disk space run out?")
+        result, error = pickle.loads(file.read_bytes())
+        if error:
+            raise error
+        return result
+
+    try:
+        yield wait
+    finally:
+        process.kill()
+        process.wait()
 
 
-def _work() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C for both
+def work(file: str) -> None:
+    from tqdm import tqdm
+
+    # subword-nmt uses tqdm, whose own lock is a semaphore that a killed worker would leak.
+    tqdm.set_lock(threading.RLock())
     answer: tuple[Any, Exception | None]
     try:
-        with redirect_stdout(sys.stderr):
-            answer = pickle.load(sys.stdin.buffer)(), None
+        answer = pickle.loads(Path(file).read_bytes())(), None
     except (NematusError, OSError) as error:
         answer = None, error
-    with suppress(BrokenPipeError), sys.stdout.buffer as parent:  # it may have been killed
-        pickle.dump(answer, parent)
-
-
-if __name__ == "__main__":
-    _work()
+    Path(file).write_bytes(pickle.dumps(answer))

@@ -110,7 +110,7 @@ def prepare(
         )
         logger.info("Preparing the Chinese and the English")
         english_job = partial(prepare_target, *english, settings.lowercase, target_merges)
-        with in_background(english_job) as wait_for_english:
+        with in_background(english_job, scratch / "job") as wait_for_english:
             source = prepare_source(*chinese, scheme, source_merges)
             target, casing = wait_for_english()
         pipeline = Pipeline(SourceEncoder(scheme, source.bpe), TargetEncoder(casing, target.bpe))
